@@ -1,0 +1,37 @@
+"""The entry point: registers the commands and turns a user's error into one message and exit status 2."""
+
+import importlib
+import os
+import pkgutil
+import sys
+
+import typer
+
+from cli import commands
+from models.errors import ModelError
+from protocol.errors import InputError
+
+app = typer.Typer(
+    help="Learn which face owns which badge, and flag borrowed badges and tailgating.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # its tracebacks can show local variables, and so passwords
+)
+
+
+@app.callback()
+def _commands() -> None:
+    pass
+
+
+def main() -> None:
+    # Work is spread by camera and by clip. BLAS threads on top of that only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    try:
+        app()
+    except (InputError, ModelError) as error:
+        print(f"doorsight: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Offline runs, recordings of traffic, the demo site and evaluation."""
