@@ -1,0 +1,1 @@
+"""What runs on a camera box: video, badge signals, the outbox and the agent."""

@@ -1,0 +1,1 @@
+"""From badge logs, readers and RADIUS accounting to signals."""

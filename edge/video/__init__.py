@@ -1,0 +1,1 @@
+"""From a camera's packets to one track for each face that passes."""
