@@ -1,0 +1,85 @@
+"""Open central's database, bring its schema up to date, and write to it in transactions."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+from typing import Literal
+
+from protocol.errors import InputError
+
+SCHEMA = Path(__file__).parent / "schema"
+FILE_NAME = "central.db"
+BUSY_TIMEOUT_S = 60
+Counter = Literal["changes", "concluded", "decisions"]
+
+
+def open_store(folder: Path) -> sqlite3.Connection:
+    """Connect to the store in a state folder, creating both if need be. Rows are `sqlite3.Row`."""
+    path = folder / FILE_NAME
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.chmod(0o700)
+        db = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
+        db.row_factory = sqlite3.Row
+        # synchronous = FULL, because a receipt promises that an event outlives a power cut.
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+            db.execute(f"PRAGMA {pragma}")
+        migrate(db, SCHEMA)
+    except (OSError, sqlite3.DatabaseError) as error:
+        raise InputError(f"{path}: {error}. Check the folder's owner and disk, or restore a backup.") from error
+    return db
+
+
+def migrate(db: sqlite3.Connection, schema: Path) -> None:
+    """Apply each version's files, named NNN-topic.sql, as one transaction."""
+    files = sorted(schema.glob("*.sql"))
+    if _version(db) > int(files[-1].name[:3]):
+        raise InputError(f"The store has format {_version(db)}, from a newer Doorsight. Upgrade to open it.")
+    for version, group in groupby(files, key=lambda file: int(file.name[:3])):
+        if _version(db) < version:
+            _apply(db, version, "".join(file.read_text(encoding="utf-8") for file in group))
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """Hold the write lock; commit at the end, or roll back on any error. Inside another, it joins that one."""
+    if db.in_transaction:
+        yield
+        return
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def counter(db: sqlite3.Connection, name: Counter) -> int:
+    return int(db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()[0])
+
+
+def mark_changed(db: sqlite3.Connection) -> None:
+    """Record that the evidence has changed, so that a rebuild follows in time."""
+    db.execute("UPDATE counters SET value = value + 1 WHERE name = 'changes'")
+
+
+def mark_decided(db: sqlite3.Connection) -> None:
+    """Record a person's decision, so that work begun before it is thrown away and a rebuild follows at once."""
+    db.execute("UPDATE counters SET value = value + 1 WHERE name IN ('changes', 'decisions')")
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _apply(db: sqlite3.Connection, version: int, script: str) -> None:
+    with transaction(db):
+        if _version(db) >= version:  # another process got there first
+            return
+        # executescript would commit, so the statements go one at a time.
+        statement = ""
+        for line in script.splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                db.execute(statement)
+                statement = ""
+        db.execute(f"PRAGMA user_version = {version}")
