@@ -1,0 +1,40 @@
+"""What every face detector gives and takes."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[Any]  # uint8: (height, width) grey or (height, width, 3) BGR
+Points = NDArray[np.float32]
+Box = tuple[float, float, float, float]  # x, y, width, height; may reach past the image's edge
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    box: Box
+    score: float  # 0 to 1
+    # (5, 2): the eyes, the nose tip and the mouth's corners, image-left first. None if the detector finds none.
+    landmarks: Points | None = None
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        x, y, width, height = self.box
+        return x + width / 2, y + height / 2
+
+    @property
+    def side(self) -> float:
+        """The side of a square of the box's area."""
+        return float((self.box[2] * self.box[3]) ** 0.5)
+
+    def placed(self, scale: float, left: float = 0.0, top: float = 0.0) -> "Face":
+        """The same face in a picture `scale` times larger, in which this one's corner is at (left, top)."""
+        x, y, width, height = (value * scale for value in self.box)
+        landmarks = None if self.landmarks is None else (self.landmarks * scale + (left, top)).astype(np.float32)
+        return Face((x + left, y + top, width, height), self.score, landmarks)
+
+
+class Detector(Protocol):
+    def detect(self, image: Image) -> list[Face]:
+        """Every face in the image, the surest first."""
