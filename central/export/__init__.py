@@ -1,0 +1,1 @@
+"""The files that `doorsight run` and `doorsight export` write."""

@@ -1,0 +1,30 @@
+"""Write CSV in which no text can run as a spreadsheet formula."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from central.export.files import replacing
+
+# A spreadsheet set to another separator starts a new cell after ; or a tab or line break, quoted or not.
+FORMULA_START = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[ "\xa0]*[-=+@＝＋－＠])')
+NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+
+
+def write_rows(stream: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a header and the rows. None becomes an empty cell."""
+    writer = csv.writer(stream)
+    writer.writerow(columns)
+    writer.writerows([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with replacing(path) as stream:
+        write_rows(stream, columns, rows)
+
+
+def inert(text: str) -> str:
+    """Put an apostrophe wherever a formula could start. Numbers, such as -4 and 00123, stay as they are."""
+    return text if text.isalnum() or NUMBER.fullmatch(text) else FORMULA_START.sub("'", text)
