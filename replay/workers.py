@@ -1,0 +1,68 @@
+"""Spread jobs over every core."""
+
+import multiprocessing
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, MutableSequence, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor, wait
+from functools import partial
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+Progress = Callable[[float], None]  # takes the share done, from 0 to 1
+
+PROGRESS_PERIOD_S = 0.25
+_shares: MutableSequence[float] = []  # in a worker: each job's share done, in memory that the parent reads
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_over_cores(
+    work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress
+) -> Iterator[Result]:
+    """Yield `work(job, job_progress)` for each job, in order. One job, or one core, needs no other process.
+
+    `work`, jobs and results must pickle. Workers start afresh, so `work` loads what it needs through a cache.
+    """
+    workers = min(core_count(), len(jobs))
+    return _in_pool(work, jobs, progress, workers) if workers > 1 else _in_turn(work, jobs, progress)
+
+
+def _in_turn(work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress) -> Iterator[Result]:
+    def report(done: int, share: float) -> None:
+        progress((done + share) / len(jobs))
+
+    for index, job in enumerate(jobs):
+        yield work(job, partial(report, index))
+        report(index, 1)
+
+
+def _in_pool(
+    work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress, workers: int
+) -> Iterator[Result]:
+    context = multiprocessing.get_context("spawn")  # a fork would inherit the locks of the parent's threads
+    shares = context.RawArray("d", len(jobs))
+    pool = ProcessPoolExecutor(workers, context, initializer=_keep_shares, initargs=(shares,))
+    try:
+        waiting: deque[Future[Result]] = deque(pool.submit(_do, work, index, job) for index, job in enumerate(jobs))
+        while waiting:
+            wait([waiting[0]], PROGRESS_PERIOD_S)
+            progress(sum(shares) / len(jobs))
+            while waiting and waiting[0].done():
+                yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _keep_shares(shares: MutableSequence[float]) -> None:
+    global _shares
+    _shares = shares
+
+
+def _do(work: Callable[[Job, Progress], Result], index: int, job: Job) -> Result:
+    result = work(job, partial(_shares.__setitem__, index))
+    _shares[index] = 1
+    return result
