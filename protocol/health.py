@@ -1,10 +1,14 @@
 """The status messages of boxes and of central."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
-from protocol.messages import Role, Text
+from protocol.messages import Role, Seconds, Text
+
+# Raising it saves traffic, and delays the news of a fault.
+STATUS_INTERVAL_S = 5.0
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 
 class SourceHealth(msgspec.Struct, frozen=True, kw_only=True):
@@ -13,3 +17,48 @@ class SourceHealth(msgspec.Struct, frozen=True, kw_only=True):
     state: Literal["starting", "running", "failing", "ended"]
     problem: str = ""  # never holds a password or a badge number
     counts: dict[str, int] = {}  # totals since the start, such as frames, shed_frames, reconnections, skipped_rows
+
+
+class Stretch(msgspec.Struct, frozen=True, kw_only=True):
+    """A time in which a box's clock ran without a jump, by that clock's own reading."""
+
+    boot: Text
+    since_s: Seconds
+    until_s: Seconds
+    base_s: Annotated[float, msgspec.Meta(ge=-(2**33), le=2**33)]  # the clock's reading less monotonic time
+    trusted: bool  # synchronised, or found right by central
+
+
+class Clock(msgspec.Struct, frozen=True, kw_only=True):
+    """What central needs to measure a box's clock."""
+
+    # Those that central has yet to judge, oldest first. The last one ends now.
+    stretches: Annotated[tuple[Stretch, ...], msgspec.Meta(min_length=1)]
+    monotonic_s: Seconds
+    synchronised: bool
+    central_s: Seconds | None  # central's clock reads at least this, going by its last receipt
+
+
+class OutboxHealth(msgspec.Struct, frozen=True, kw_only=True):
+    waiting: Count = 0
+    size_bytes: Count = 0
+    cap_bytes: Count = 0
+    dropped: Count = 0  # ever, to stay under the cap
+    set_aside: Count = 0  # ever, as too large or refused by central
+    unanswered_s: Seconds = 0  # how long it has been sending without a receipt
+    problem: str = ""  # why it cannot be written
+
+
+class BoxStatus(msgspec.Struct, frozen=True, kw_only=True):
+    state: Literal["online", "stopped", "lost"]  # "lost" is the last will
+    instance: Text  # new at each start
+    models: Text | None = None
+    sources: tuple[SourceHealth, ...] = ()
+    outbox: OutboxHealth = OutboxHealth()
+    clock: Clock | None = None  # None: no event takes its time from this box's clock
+    certificate: str = ""  # PEM; central reads its expiry, which spares boxes an X.509 library
+
+
+class CentralStatus(msgspec.Struct, frozen=True, kw_only=True):
+    state: Literal["online", "stopped", "lost"]
+    warnings: tuple[str, ...] = ()  # central's own and every box's

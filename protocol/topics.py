@@ -1,0 +1,28 @@
+"""Topics: doorsight/<version>/<sender>/<kind>. The broker's ACL makes the sender in a topic trustworthy."""
+
+from typing import Literal, NamedTuple
+
+ROOT = "doorsight"
+VERSION = "v1"
+CENTRAL = "central"
+EVERYTHING = f"{ROOT}/#"
+Kind = Literal["track", "signal", "status", "receipt", "alert", "identity"]
+
+# Any version, so that central can report a box that speaks another.
+FROM_BOXES = tuple(f"{ROOT}/+/+/{kind}" for kind in ("track", "signal", "status"))
+
+
+class Address(NamedTuple):
+    version: str
+    box: str
+    kind: str
+
+
+def topic(box: str, kind: Kind) -> str:
+    return f"{ROOT}/{VERSION}/{box}/{kind}"
+
+
+def parse_topic(text: str) -> Address | None:
+    """Split one of our topics; None for any other, such as a reader's."""
+    root, *levels = text.split("/")
+    return Address(*levels) if root == ROOT and len(levels) == 3 else None

@@ -1,0 +1,23 @@
+import pytest
+
+from replay.broker import embedded_broker
+from tests.brokers import Mosquitto
+
+
+@pytest.fixture
+def mosquitto(tmp_path_factory):
+    """A running Mosquitto that admits anyone on loopback."""
+    server = Mosquitto(tmp_path_factory.mktemp("mosquitto"))
+    server.start()
+    yield server
+    server.kill()
+
+
+@pytest.fixture(params=["amqtt", "mosquitto"])
+def broker(request):
+    """The settings of each kind of broker in turn."""
+    if request.param == "mosquitto":
+        yield request.getfixturevalue("mosquitto").settings
+    else:
+        with embedded_broker() as settings:
+            yield settings
