@@ -1,0 +1,44 @@
+"""From the names that a source uses to the site's zones and to signals."""
+
+import unicodedata
+from collections.abc import Iterable
+from typing import Literal
+
+from edge.signals.settings import SignalSource
+from edge.tables.cells import MAX_NAME_CHARACTERS, tidy
+from protocol.messages import Signal, SignalKind, event_name
+
+
+def make_signal(
+    badge: str,
+    zone: str,
+    start_s: float,
+    end_s: float,
+    result: Literal["granted", "refused"] = "granted",
+    kind: SignalKind = "swipe",
+) -> Signal:
+    """Its name ignores fractions of a second, which one export may have and the next may lack."""
+    name = event_name("s", badge, zone, int(start_s), kind, result)
+    return Signal(name=name, badge=badge, zone=zone, start_s=start_s, end_s=end_s, kind=kind, result=result)
+
+
+class Zones:
+    """Matches readers to zones whatever their letter case and spacing. An unlisted reader is a zone of its own."""
+
+    def __init__(self, settings: SignalSource, known: Iterable[str] = ()) -> None:
+        self._default = settings.zone or ""
+        self._spellings = {_folded(zone): zone for zone in (self._default, *settings.zones.values(), *known)}
+        self._mapped = {_folded(reader): self._spellings[_folded(zone)] for reader, zone in settings.zones.items()}
+        self.configured = frozenset(self._mapped.values())
+
+    def listed(self, reader: str) -> str | None:
+        return self._mapped.get(_folded(reader))
+
+    def of(self, reader: str) -> str:
+        """Empty where neither the row nor the settings name a zone."""
+        name = tidy(reader)[:MAX_NAME_CHARACTERS] or self._default
+        return self.listed(name) or self._spellings.setdefault(_folded(name), name)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", tidy(name)).casefold().rstrip(".")

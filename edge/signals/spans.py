@@ -1,0 +1,81 @@
+"""The stretches of time for which a log can vouch."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from protocol.messages import Coverage, Role
+
+Span = tuple[float, float]
+# Around a row that may have been a swipe. Raising it allows for slower walkers, and silences more true alerts.
+HOLE_MARGIN_S = 30
+ZONES_PER_MESSAGE = 10  # ten of the longest names still fit one message
+_BUCKET_S = 900
+
+
+class Spans:
+    """A log vouches from its first row to its last, except for missing days and rows that could not be read."""
+
+    def __init__(self, timezone: ZoneInfo) -> None:
+        self._timezone = timezone
+        self._buckets: dict[float, list[float]] = {}  # the first and last time in each quarter of an hour
+        self._holes: defaultdict[str | None, list[Span]] = defaultdict(list)
+        self._sent: dict[tuple[str, float], float] = {}
+        self.zones: set[str] = set()
+
+    def saw(self, time_s: float) -> None:
+        bucket = self._buckets.setdefault(time_s // _BUCKET_S, [time_s, time_s])
+        if time_s > bucket[1]:
+            bucket[1] = time_s
+        elif time_s < bucket[0]:
+            bucket[0] = time_s
+
+    def doubt(self, zone: str | None, start_s: float, end_s: float) -> None:
+        """Leave a hole in one zone, or in all."""
+        self._holes[zone].append((start_s - HOLE_MARGIN_S, end_s + HOLE_MARGIN_S))
+
+    def coverage(self, source: str, role: Role, margin_s: float = 0) -> list[Coverage]:
+        """The spans that are new or have grown since the last call."""
+        runs = [(max(0, since_s - margin_s), until_s + margin_s) for since_s, until_s in self._runs()]
+        grown = defaultdict(list)
+        for zone in sorted(self.zones):
+            for since_s, until_s in _without(runs, sorted(self._holes[zone] + self._holes[None])):
+                if until_s > self._sent.get((zone, since_s), -1):
+                    self._sent[zone, since_s] = until_s
+                    grown[since_s, until_s].append(zone)
+        return [
+            Coverage(
+                source=source,
+                role=role,
+                zones=tuple(zones[at : at + ZONES_PER_MESSAGE]),
+                since_s=since_s,
+                until_s=until_s,
+            )
+            for (since_s, until_s), zones in sorted(grown.items())
+            for at in range(0, len(zones), ZONES_PER_MESSAGE)
+        ]
+
+    def _runs(self) -> list[list[float]]:
+        runs: list[list[float]] = []
+        for first_s, last_s in sorted(self._buckets.values()):
+            if runs and self._day(first_s) - self._day(runs[-1][1]) <= 1:
+                runs[-1][1] = max(runs[-1][1], last_s)
+            else:
+                runs.append([first_s, last_s])
+        self._buckets = {run[1] // _BUCKET_S: run for run in runs}
+        return runs
+
+    def _day(self, time_s: float) -> int:
+        return datetime.fromtimestamp(time_s, self._timezone).toordinal()
+
+
+def _without(runs: Iterable[Span], holes: list[Span]) -> Iterator[Span]:
+    for since_s, until_s in runs:
+        for start_s, end_s in holes:
+            if since_s < start_s <= until_s:
+                yield since_s, start_s
+            if start_s <= until_s:
+                since_s = max(since_s, end_s)
+        if since_s <= until_s:
+            yield since_s, until_s

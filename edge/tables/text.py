@@ -1,0 +1,87 @@
+"""The lines of a text file that may still be growing."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from protocol.errors import InputError
+
+# Raising it admits wider tables, and lets a file that is no table take more memory before it is refused.
+MAX_LINE_CHARACTERS = 65_536
+CHUNK_BYTES = 1 << 20
+_NOT_ASCII = bytes(range(128, 256))
+_ENCODINGS = [
+    "utf_8",
+    "utf_16",
+    "utf_16_le",
+    "utf_16_be",
+    "utf_32",
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "cp932",
+    "gbk",
+    "cp949",
+]
+
+
+def open_file(path: Path) -> BinaryIO:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give a file that exists and can be read.") from error
+
+
+class Lines:
+    """Each pass yields the lines added since the last. While `growing`, a line with no end yet is held back."""
+
+    def __init__(self, path: Path, file: BinaryIO, encoding: str | None, *, growing: bool = False) -> None:
+        self.path, self.growing = path, growing
+        self.encoding = encoding or _detect_encoding(path, file)
+        self._file = file
+        self._decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding)(), translate=True)
+        self._unended = ""
+        self._count = 0
+
+    def __iter__(self) -> Iterator[str]:
+        while chunk := self._file.read(CHUNK_BYTES):
+            yield from self._split(chunk, final=False)
+        if not self.growing:
+            yield from self._split(b"", final=True)
+
+    def _split(self, chunk: bytes, *, final: bool) -> list[str]:
+        lines = io.StringIO(self._unended + self._decode(chunk, final=final).replace("\ufeff", "")).readlines()
+        if max(map(len, lines), default=0) > MAX_LINE_CHARACTERS:
+            line = self._count + 1 + lines.index(max(lines, key=len))
+            raise InputError(
+                f"{self.path}, line {line}: longer than the limit of {MAX_LINE_CHARACTERS:,} characters. "
+                "Give a table with one row on each line."
+            )
+        self._unended = lines.pop() if lines and not final and not lines[-1].endswith("\n") else ""
+        self._count += len(lines)
+        return lines
+
+    def _decode(self, chunk: bytes, *, final: bool) -> str:
+        try:
+            return self._decoder.decode(chunk, final)
+        except UnicodeError as error:
+            line = self._count + 1 + chunk.count(b"\n", 0, getattr(error, "start", 0))
+            raise InputError(
+                f'{self.path}, line {line}: not {self.encoding} text. Save it as UTF-8, or set encoding = "cp1252" '
+                "or whichever it is."
+            ) from error
+
+
+def _detect_encoding(path: Path, file: BinaryIO) -> str:
+    from charset_normalizer import from_bytes
+
+    sample = file.read(CHUNK_BYTES)
+    file.seek(0)
+    if len(sample) == CHUNK_BYTES:
+        sample = sample.rstrip(_NOT_ASCII)  # the cut may have split a character
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(f"{path}: not text in a known encoding. Save it as CSV in UTF-8, or set `encoding`.")
+    return match.encoding
