@@ -1,0 +1,113 @@
+"""Which models to use (`resolve_models`, once) and loading them (`load_models`, in each process or thread)."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from models.cascade import Cascade
+from models.descriptor import Describer
+from models.detection import Detector
+from models.errors import ModelError
+from models.manifest import EmbedderFile, ModelFile, read_manifest
+from models.shipped import FOLDER, sha256
+from models.texture import TextureEmbedder
+
+# Part of every model name. Raise it with any change to how pixels become a vector or a filter.
+PREPROCESSING = 1
+
+
+@dataclass(frozen=True)
+class NeuralFiles:
+    detector: Path
+    embedder: Path
+    settings: EmbedderFile
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    name: str  # differs whenever descriptors would not be comparable
+    setting: str  # what to write in site.toml to get this choice again
+    explanation: str
+    neural: NeuralFiles | None = None
+
+
+@dataclass(frozen=True)
+class Models:
+    name: str
+    detector: Detector
+    describer: Describer
+
+
+def resolve_models(choice: str) -> ModelChoice:
+    """Take auto, builtin, neural or a folder. Only auto and neural may use the network."""
+    if choice == "builtin":
+        name = _name("builtin", *map(sha256, sorted(FOLDER.glob("*.npz"))))
+        return ModelChoice(name, choice, "Using the built-in models.")
+    if choice == "auto":
+        return _best_available()
+    if choice != "neural":
+        return _from_folder(Path(choice).expanduser())
+    try:
+        return _published(may_download=True)
+    except ModelError as error:
+        raise ModelError(f"{error}. Choose builtin, or a folder with the files and a models.toml.") from error
+
+
+def load_models(choice: ModelChoice) -> Models:
+    if choice.neural is None:
+        return Models(choice.name, Cascade(), Describer(TextureEmbedder()))
+    from models.embedder import Embedder
+    from models.runtime import blamed_on
+    from models.yunet import YuNet
+
+    with blamed_on(choice.neural.detector, "a YuNet detector in ONNX form"):
+        detector = YuNet(choice.neural.detector)
+    with blamed_on(choice.neural.embedder, "an ONNX embedder of 1×3×112×112 crops"):
+        embedder = Embedder(choice.neural.embedder, choice.neural.settings)
+    return Models(choice.name, detector, Describer(embedder))
+
+
+def _best_available() -> ModelChoice:
+    from models import hub
+
+    try:
+        return _published(may_download=not hub.failed_lately())
+    except ModelError as error:
+        explanation = f"Using the built-in models: {error}. The neural ones are more accurate; --models neural retries."
+        return replace(resolve_models("builtin"), explanation=explanation)
+
+
+def _published(*, may_download: bool) -> ModelChoice:
+    from models import hub
+
+    models = hub.PUBLISHED.detector, hub.PUBLISHED.embedder
+    files = NeuralFiles(*(hub.fetch(model, may_download=may_download) for model in models), hub.PUBLISHED.embedder)
+    name = _neural_name([str(model.sha256) for model in models], files.settings)
+    return ModelChoice(name, "neural", "Using the neural models, YuNet and SFace, from the Hugging Face cache.", files)
+
+
+def _from_folder(folder: Path) -> ModelChoice:
+    manifest = read_manifest(folder)
+    name = _neural_name([_digest(folder, model) for model in (manifest.detector, manifest.embedder)], manifest.embedder)
+    whole = folder.resolve()
+    files = NeuralFiles(whole / manifest.detector.file, whole / manifest.embedder.file, manifest.embedder)
+    return ModelChoice(name, str(whole), f"Using the neural models in {folder}.", files)
+
+
+def _digest(folder: Path, model: ModelFile) -> str:
+    path = folder / model.file
+    try:
+        digest = sha256(path)
+    except OSError as error:
+        raise ModelError(f"{path}: {error.strerror}. Correct `file` in {folder / 'models.toml'}.") from error
+    if model.sha256 and model.sha256.lower() != digest:
+        raise ModelError(f"{path}: its SHA-256 is {digest}, not the one in models.toml. Copy the file again.")
+    return digest
+
+
+def _neural_name(digests: list[str], settings: EmbedderFile) -> str:
+    return _name("neural", *digests, settings.is_rgb, float(settings.mean), float(settings.scale))
+
+
+def _name(family: str, *facts: object) -> str:
+    return f"{family}-{hashlib.sha256(repr((PREPROCESSING, facts)).encode()).hexdigest()[:10]}"

@@ -1,0 +1,92 @@
+"""One descriptor for a track: a unit vector, and a correlation filter as its two running sums."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Protocol
+
+import numpy as np
+
+from models.alignment import inner_face
+from models.arrays import Floats, Pixels
+from models.correlation import FilterSums, face_spectra, match, uotsdf
+from models.errors import ModelError
+from models.fourier import invert, transform
+from models.orientation import DIRECTIONS, orientation_channels
+
+FILTER_CELLS = 16
+# ΣX travels as its inverse transform, which is real and needs only eight bits a value.
+_PACKED = np.dtype(
+    [
+        ("count", "<u2"),
+        ("step", "<f4"),
+        ("planes", "i1", (DIRECTIONS, FILTER_CELLS, FILTER_CELLS)),
+        ("power", "<f2", (FILTER_CELLS, FILTER_CELLS // 2 + 1)),
+    ]
+)
+
+
+class Embeds(Protocol):
+    colour: bool
+    most_faces: int
+
+    def embed(self, crops: Sequence[Pixels]) -> Floats:
+        """Aligned crops of one person as one unit vector."""
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    vector: Floats
+    filter: bytes
+
+
+@dataclass(frozen=True)
+class Describer:
+    embedder: Embeds
+
+    @property
+    def colour(self) -> bool:
+        return self.embedder.colour
+
+    @property
+    def most_faces(self) -> int:
+        return self.embedder.most_faces
+
+    def describe(self, crops: Sequence[Pixels], qualities: Sequence[float]) -> Appearance:
+        """Describe one person from aligned crops in time order, each with a quality that is higher for better."""
+        chosen = [crops[index] for index in representatives(qualities, self.most_faces)]
+        return Appearance(self.embedder.embed(chosen), pack_filter(filter_sums(chosen)))
+
+
+def representatives(qualities: Sequence[float], most: int) -> list[int]:
+    """The best face of each of `most` stretches of a track, so that they differ in pose and light."""
+    scores = np.asarray(qualities)
+    usable = np.flatnonzero(scores >= 0.5 * scores.max())
+    return [int(part[scores[part].argmax()]) for part in np.array_split(usable, min(most, len(usable)))]
+
+
+def filter_sums(crops: Sequence[Pixels]) -> FilterSums:
+    faces = np.stack([inner_face(crop) for crop in crops])
+    return FilterSums.of(face_spectra(orientation_channels(faces, FILTER_CELLS)))
+
+
+def pack_filter(sums: FilterSums) -> bytes:
+    planes = invert(sums.spectrum)
+    step = max(np.abs(planes).max(), 1e-9) / 127
+    return np.array((sums.count, step, np.rint(planes / step), sums.power / sums.count), _PACKED).tobytes()
+
+
+def unpack_filters(filters: Sequence[bytes]) -> list[FilterSums]:
+    if any(len(packed) != _PACKED.itemsize for packed in filters):
+        raise ModelError(f"A packed filter has {_PACKED.itemsize} bytes. Run the same version on every box.")
+    rows = np.frombuffer(b"".join(filters), _PACKED)
+    spectra = transform(rows["planes"] * rows["step"][:, None, None, None])
+    powers = rows["power"].astype(np.float32) * rows["count"][:, None, None]
+    return [FilterSums(*parts) for parts in zip(rows["count"].tolist(), spectra, powers, strict=True)]
+
+
+def filter_match(profile_filters: Sequence[bytes], probe_filters: Sequence[bytes]) -> Floats:
+    """The PSR of each probe's filter against the one filter that all the profile's tracks make together."""
+    template = uotsdf(reduce(add, unpack_filters(profile_filters)))
+    return match(template, np.array([uotsdf(sums) for sums in unpack_filters(probe_filters)]))

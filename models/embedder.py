@@ -1,0 +1,50 @@
+"""A face embedding network, such as SFace, on ONNX Runtime."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnx
+
+from models.alignment import CROP_PX
+from models.arrays import Floats, Pixels, unit
+from models.manifest import EmbedderFile
+from models.runtime import open_session
+
+# More would not leave room for a thumbnail in a track's message.
+MAX_VALUES = 2048
+
+
+class Embedder:
+    colour = True
+    most_faces = 3
+
+    def __init__(self, path: Path, settings: EmbedderFile) -> None:
+        self._settings = settings
+        self._session = open_session(_with_fixed_weights(path))
+        self._input = self._session.get_inputs()[0].name
+        trial = self._run(np.full((CROP_PX, CROP_PX), 128, np.uint8))
+        if not 2 <= trial.size <= MAX_VALUES or not np.isfinite(trial).all():
+            raise ValueError(f"its output has {trial.size} values; 2 to {MAX_VALUES} finite ones are needed")
+
+    def embed(self, crops: Sequence[Pixels]) -> Floats:
+        """Aligned crops, grey or BGR, as one unit vector."""
+        return unit(unit(np.stack([self._run(crop) for crop in crops])).sum(0))
+
+    def _run(self, crop: Pixels) -> Floats:
+        colour = cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR) if crop.ndim == 2 else crop
+        settings = self._settings
+        blob = cv2.dnn.blobFromImage(colour, 1 / settings.scale, mean=[settings.mean] * 3, swapRB=settings.is_rgb)
+        return np.ravel(self._session.run(None, {self._input: blob})[0]).astype(np.float32)
+
+
+def _with_fixed_weights(path: Path) -> bytes:
+    """Older exports list their weights among the inputs, which stops ONNX Runtime from fusing layers."""
+    model = onnx.load(path)
+    weights = {tensor.name for tensor in model.graph.initializer}
+    inputs = [entry for entry in model.graph.input if entry.name not in weights]
+    model.graph.ClearField("input")
+    model.graph.input.extend(inputs)
+    model.ir_version = max(model.ir_version, 4)  # the first in which weights need not be inputs
+    return bytes(model.SerializeToString())

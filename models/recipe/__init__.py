@@ -1,0 +1,1 @@
+"""Trains the shipped weights: `python -m models.recipe PHOTOS YUNET`."""

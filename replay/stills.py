@@ -1,0 +1,117 @@
+"""Describe groups of still images, each group being of one person, on every core."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from models.alignment import align, frontalness, grey
+from models.arrays import Floats, Pixels
+from models.catalog import ModelChoice, Models, load_models
+from models.descriptor import representatives
+from models.landmarks import Fit, LandmarkFinder
+from models.stills import central_face, cropped_face
+from protocol.errors import InputError
+from replay.images import read_image
+from replay.workers import Progress, map_over_cores
+
+Result = TypeVar("Result")
+Groups = Sequence[Sequence[Path]]
+Skipped = Callable[[str], None]  # is told why an image could not be read
+
+# Of a longer group, this many are read, evenly spaced. Raising it costs time in proportion and gains little.
+MOST_READ = 24
+MOST_DESCRIBED = 8
+# Less work than this is not worth another process.
+IMAGES_A_JOB = 400
+
+
+def describe_stills(
+    groups: Groups, choice: ModelChoice, cropped: bool, progress: Progress, skipped: Skipped | None = None
+) -> list[Floats | None]:
+    """One unit vector for each group, or None if it shows no face. Without `skipped`, an unreadable image raises."""
+    return _map_groups(partial(_describe, choice, cropped), groups, progress, skipped)
+
+
+def grey_faces(
+    groups: Groups, choice: ModelChoice, cropped: bool, side_px: int, progress: Progress, skipped: Skipped | None = None
+) -> list[Pixels | None]:
+    """Each group as (faces, side, side) grey pixels, as the papers take them: a crop whole, else the central face."""
+    return _map_groups(partial(_grey_faces, choice, cropped, side_px), groups, progress, skipped)
+
+
+def _describe(choice: ModelChoice, cropped: bool, images: Iterator[Pixels]) -> Floats | None:
+    faces = list(_faces(choice, cropped, images))
+    if not faces:
+        return None
+    chosen = representatives([fit.score * (0.1 + frontalness(fit.landmarks)) for _, fit in faces], MOST_DESCRIBED)
+    return _loaded(choice).describer.embedder.embed([faces[index][0] for index in chosen])
+
+
+def _grey_faces(choice: ModelChoice, cropped: bool, side_px: int, images: Iterator[Pixels]) -> Pixels | None:
+    crops = images if cropped else (crop for crop, _ in _faces(choice, cropped, images))
+    faces = [cv2.resize(grey(crop), (side_px, side_px), interpolation=cv2.INTER_AREA) for crop in crops]
+    return np.stack(faces) if faces else None
+
+
+def _faces(choice: ModelChoice, cropped: bool, images: Iterator[Pixels]) -> Iterator[tuple[Pixels, Fit]]:
+    finder = LandmarkFinder()
+    for image in images:
+        fit = cropped_face(image, finder) if cropped else central_face(image, _loaded(choice).detector, finder)
+        if fit:
+            yield align(image, fit.landmarks), fit
+
+
+@cache
+def _loaded(choice: ModelChoice) -> Models:
+    return load_models(choice)
+
+
+def _map_groups(
+    work: Callable[[Iterator[Pixels]], Result], groups: Groups, progress: Progress, skipped: Skipped | None
+) -> list[Result]:
+    jobs = list(_jobs([_thinned(group) for group in groups]))
+    results = []
+    for part, problems in map_over_cores(partial(_do_job, work), jobs, progress):
+        results += part
+        for problem in problems:
+            if skipped is None:
+                raise InputError(problem)
+            skipped(problem)
+    return results
+
+
+def _thinned(group: Sequence[Path]) -> list[Path]:
+    return [group[round(place)] for place in np.linspace(0, len(group) - 1, min(len(group), MOST_READ))]
+
+
+def _jobs(groups: Groups) -> Iterator[Groups]:
+    start, images = 0, 0
+    for end, group in enumerate(groups, 1):
+        images += len(group)
+        if images >= IMAGES_A_JOB or end == len(groups):
+            yield groups[start:end]
+            start, images = end, 0
+
+
+def _do_job(
+    work: Callable[[Iterator[Pixels]], Result], groups: Groups, progress: Progress
+) -> tuple[list[Result], list[str]]:
+    cv2.setNumThreads(1)
+    results: list[Result] = []
+    problems: list[str] = []
+    for group in groups:
+        results.append(work(_readable(group, problems)))
+        progress(len(results) / len(groups))
+    return results, problems
+
+
+def _readable(paths: Sequence[Path], problems: list[str]) -> Iterator[Pixels]:
+    for path in paths:
+        try:
+            yield read_image(path)
+        except InputError as error:
+            problems.append(str(error))
