@@ -1,0 +1,55 @@
+"""Array types, and sums and choices over groups of array elements."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+NOBODY = -1
+
+
+def totals(group: Ints, values: Floats | Bools, count: int) -> Floats:
+    """The sum of the values in each of `count` groups."""
+    return np.bincount(group, values, count).astype(float, copy=False)
+
+
+def best_of_each(group: Ints, values: Floats) -> Ints:
+    """The index of the highest value in each group that has one; the first wins a tie."""
+    if not len(group):
+        return np.zeros(0, int)
+    top = np.full(group.max() + 1, -np.inf)
+    np.maximum.at(top, group, values)
+    tied = np.flatnonzero(values == top[group])
+    return tied[np.unique(group[tied], return_index=True)[1]]
+
+
+def members(group: Ints, count: int) -> list[Ints]:
+    """The indices in each of `count` groups, in order. NOBODY is in none."""
+    order = np.argsort(group, kind="stable")
+    return np.split(order, np.searchsorted(group[order], np.arange(count + 1)))[1:-1]
+
+
+def ranges(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
+    """Every (i, j) with first[i] <= j < stop[i], as two arrays."""
+    lengths = np.maximum(stop - first, 0)
+    row = np.repeat(np.arange(len(first)), lengths)
+    return row, np.arange(len(row)) + (first - np.cumsum(lengths) + lengths)[row]
+
+
+def take(values: NDArray[Any], index: Ints, missing: float) -> NDArray[Any]:
+    """values[index], with `missing` for NOBODY."""
+    return np.append(values, np.array(missing, values.dtype))[index]
+
+
+def spread_out(indices: Ints, limit: int) -> Ints:
+    """At most `limit` of the indices, evenly spaced."""
+    return indices if len(indices) <= limit else indices[np.linspace(0, len(indices) - 1, limit).astype(int)]
+
+
+def unit(vectors: Floats) -> Floats:
+    lengths: Floats = np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return vectors / lengths
