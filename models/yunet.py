@@ -4,11 +4,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnx
-import onnxruntime
 from numpy.typing import NDArray
 
 from models.detection import Face, Image
+from models.graph import read_graph
+from models.runtime import open_session
 
 STRIDES = (8, 16, 32)
 OUTPUTS = [f"{head}_{stride}" for stride in STRIDES for head in ("cls", "obj", "bbox", "kps")]
@@ -22,12 +22,7 @@ class YuNet:
     """Finds faces of about 10 to 300 pixels."""
 
     def __init__(self, path: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # A memory pattern is kept for each input size, and windows come in many.
-        options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(_any_size(path), options, ["CPUExecutionProvider"])
+        self._session = open_session(_any_size(path))
         self._input = self._session.get_inputs()[0].name
 
     def detect(self, image: Image) -> list[Face]:
@@ -45,7 +40,7 @@ class YuNet:
 
 def _any_size(path: Path) -> bytes:
     """The published graph declares 640×640, though nothing in it depends on the size."""
-    model = onnx.load(path)
+    model = read_graph(path)
     height, width = model.graph.input[0].type.tensor_type.shape.dim[2:]
     height.dim_param, width.dim_param = "height", "width"
     for output in model.graph.output:
