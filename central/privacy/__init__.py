@@ -1,0 +1,1 @@
+"""Consent, retention, holds, erasure, disclosure and the audit log."""

@@ -1,0 +1,56 @@
+"""Record who did what to whom. IDs are kept as keyed hashes, so the log outlives an erasure."""
+
+import sqlite3
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from central.privacy.hashing import site_hasher
+from central.settings import Policy
+
+
+@dataclass(frozen=True)
+class Desk:
+    """One person at work on one store at one moment: what every audited query and action is given."""
+
+    db: sqlite3.Connection
+    folder: Path
+    policy: Policy
+    actor: str
+    now_s: float
+
+    def record(self, action: str, badge: str | None = None, detail: str = "") -> None:
+        subject = None if badge is None else site_hasher(self.db)(badge)
+        entry = (self.now_s, self.actor, action, subject, detail)
+        self.db.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)", entry)
+
+    def local(self, time_s: float) -> datetime:
+        return datetime.fromtimestamp(round(time_s, 3), self.policy.timezone)
+
+
+@dataclass(frozen=True)
+class AuditEntry:
+    number: int
+    time: datetime
+    actor: str
+    action: str
+    id: str | None  # None also once the ID has been erased or has expired
+    id_hash: str | None
+    detail: str
+
+
+def read_audit(desk: Desk, badge: str | None, limit: int, offset: int) -> list[AuditEntry]:
+    """Return entries newest first: all of them, or those about one ID."""
+    hasher = site_hasher(desk.db)
+    known = desk.db.execute(
+        "SELECT badge FROM identities UNION SELECT badge FROM roster UNION SELECT badge FROM consents"
+    )
+    badges = {hasher(text): text for (text,) in known}
+    rows = desk.db.execute(
+        f"SELECT * FROM audit {'WHERE hash = :hash' if badge else ''} ORDER BY id DESC LIMIT :limit OFFSET :offset",
+        {"hash": badge and hasher(badge), "limit": limit, "offset": offset},
+    )
+    return [
+        AuditEntry(number, desk.local(time_s), actor, action, badges.get(subject), subject and subject.hex(), detail)
+        for number, time_s, actor, action, subject, detail in rows
+    ]

@@ -1,0 +1,129 @@
+"""The list of IDs whose holders agreed to have their face learned, and from when to when."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from central.privacy.audit import Desk
+from central.privacy.hashing import site_hasher
+from central.privacy.subjects import FOREVER_S, NotFoundError, holder_name_sql
+from central.privacy.tombstones import was_erased
+from central.store.database import mark_decided, transaction
+from protocol.errors import InputError
+
+LAST_DAY = date(9000, 1, 1)  # lists write 9999-12-31 for no end, and that has no next day
+
+
+@dataclass(frozen=True)
+class Consent:
+    id: str
+    name: str
+    since: datetime
+    until: datetime | None
+    active: bool
+
+
+@dataclass(frozen=True)
+class Grant:
+    """A consent to record. With no start it runs from today, and with no end until it is withdrawn."""
+
+    badge: str
+    since_s: float | None = None
+    until_s: float | None = None
+
+
+def day_start_s(day: date, timezone: ZoneInfo) -> float:
+    return datetime.combine(day, time(), timezone).timestamp()
+
+
+def grant_for_days(badge: str, first: date | None, last: date | None, timezone: ZoneInfo) -> Grant:
+    until_s = day_start_s(min(last, LAST_DAY) + timedelta(days=1), timezone) if last else None
+    return Grant(badge.strip(), day_start_s(first, timezone) if first else None, until_s)
+
+
+def list_consents(desk: Desk, containing: str = "", limit: int = -1, offset: int = 0) -> list[Consent]:
+    rows = desk.db.execute(
+        f"""SELECT badge, since_s, until_s, {holder_name_sql("consents.badge", "consents.since_s")} AS name
+           FROM consents WHERE instr(badge, ?1) OR instr(lower(name), lower(?1)) ORDER BY badge, since_s
+           LIMIT ?2 OFFSET ?3""",
+        (containing, limit, offset),
+    )
+    return [
+        Consent(
+            badge,
+            name,
+            desk.local(since_s),
+            until_s and desk.local(until_s),
+            since_s <= desk.now_s < (until_s or FOREVER_S),
+        )
+        for badge, since_s, until_s, name in rows
+    ]
+
+
+def add(desk: Desk, grant: Grant) -> None:
+    """Record one consent. It may follow a withdrawal or an erasure."""
+    since_s = _start_s(desk, grant)
+    if not grant.badge:
+        raise InputError("Give the ID whose holder consents.")
+    if grant.until_s is not None and grant.until_s <= since_s:
+        raise InputError("The consent would end before it starts. Check both dates.")
+    with transaction(desk.db):
+        desk.db.execute("INSERT OR REPLACE INTO consents VALUES (?, ?, ?)", (grant.badge, since_s, grant.until_s))
+        desk.record("consent", grant.badge, f"from {desk.local(since_s).date()}")
+        mark_decided(desk.db)
+
+
+def add_list(desk: Desk, grants: Iterable[Grant]) -> tuple[int, int]:
+    """Record a list's new consents, all or none. Return how many were added and how many refused.
+
+    An old list must not undo a withdrawal or an erasure, so after one only a row with a later date counts.
+    """
+    added = refused = 0
+    with transaction(desk.db):
+        for grant in grants:
+            if _overruled(desk, grant):
+                refused += 1
+            elif not _recorded(desk, grant) and (grant.until_s or FOREVER_S) > _start_s(desk, grant):
+                add(desk, grant)
+                added += 1
+    return added, refused
+
+
+def withdraw(desk: Desk, badge: str) -> None:
+    """End the ID's consents now, and forget its profile."""
+    if desk.policy.privacy.learn != "listed":
+        raise InputError(
+            'This site has learn = "everyone", so a withdrawal would change nothing. Set learn = "listed".'
+        )
+    with transaction(desk.db):
+        ended = desk.db.execute(
+            "UPDATE consents SET until_s = max(?1, since_s) WHERE badge = ?2 AND coalesce(until_s > ?1, 1)",
+            (desk.now_s, badge),
+        )
+        if not ended.rowcount:
+            raise NotFoundError("That ID has no consent to withdraw. Spell it as the consent list does.")
+        desk.db.execute("INSERT OR REPLACE INTO withdrawals VALUES (?, ?)", (badge, desk.now_s))
+        desk.db.execute("UPDATE keepsakes SET badge = NULL WHERE badge = ?", (badge,))
+        desk.db.execute("DELETE FROM candidates WHERE badge = ?", (badge,))
+        desk.record("withdraw", badge)
+        mark_decided(desk.db)
+
+
+def _start_s(desk: Desk, grant: Grant) -> float:
+    today_s = day_start_s(desk.local(desk.now_s).date(), desk.policy.timezone)
+    return today_s if grant.since_s is None else grant.since_s
+
+
+def _overruled(desk: Desk, grant: Grant) -> bool:
+    db, since_s = desk.db, grant.since_s or 0
+    withdrawn = db.execute("SELECT 1 FROM withdrawals WHERE badge = ? AND time_s >= ?", (grant.badge, since_s))
+    if grant.since_s is None:
+        erased = db.execute("SELECT 1 FROM erased_ids WHERE hash = ?", (site_hasher(db)(grant.badge),))
+        return bool(withdrawn.fetchone() or erased.fetchone())
+    return bool(withdrawn.fetchone()) or was_erased(db, grant.badge, since_s)
+
+
+def _recorded(desk: Desk, grant: Grant) -> bool:
+    query = "SELECT 1 FROM consents WHERE badge = ? AND since_s = coalesce(?, since_s) AND until_s IS ?"
+    return desk.db.execute(query, (grant.badge, grant.since_s, grant.until_s)).fetchone() is not None

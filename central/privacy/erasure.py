@@ -1,0 +1,165 @@
+"""Erase one person: their IDs, their faces, what was learned from them, and the bytes that held it all."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from central.privacy import ledger
+from central.privacy.audit import Desk
+from central.privacy.hashing import Hasher, site_hasher
+from central.privacy.removal import listed, remove
+from central.privacy.subjects import Issue, during, find_subject, packed
+from central.privacy.tombstones import bury, row_mark, swipe_marks
+from central.privacy.traces import possible_tracks, signals_of
+from central.store.database import BUSY_TIMEOUT_S, mark_decided, transaction
+from protocol.errors import InputError
+
+# Each table that holds an ID, and the time that says which holder a row belongs to.
+NAMING_TABLES = {
+    "roster": "since_s",
+    "consents": "since_s",
+    "withdrawals": "time_s",
+    "identities": "since_s",
+    "sightings": "since_s",
+    "announced_links": "since_s",
+    "alerts": "time_s",
+    "corrections": "(SELECT time_s FROM tracks WHERE tracks.id = track)",
+}
+READERS_TIMEOUT_S = 600
+RETRY = "Free twice the store's size on its disk and restart central, which finishes the job."
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """What erasing one person takes."""
+
+    ids: list[str]
+    tracks: int
+    signals: int
+    held_by: list[str]  # alerts on hold that forbid it
+
+
+@dataclass(frozen=True)
+class _Traces:
+    issues: Sequence[Issue]
+    tracks: set[int]
+    signals: set[int]
+
+
+def preview(db: sqlite3.Connection, badge: str, held_s: float | None) -> Erasure:
+    return _summary(db, _find(db, find_subject(db, badge, held_s)))
+
+
+def erase(desk: Desk, badge: str, held_s: float | None = None) -> Erasure:
+    """Erase whoever held `badge` at `held_s`. The conclusions then need a rebuild."""
+    db = desk.db
+    with transaction(db):
+        traces = _find(db, find_subject(db, badge, held_s))
+        summary = _summary(db, traces)
+        if summary.held_by:
+            raise InputError(f"An incident on hold involves this person. First release {', '.join(summary.held_by)}.")
+        entry = _entry(db, traces, desk.now_s)
+        name = ledger.append(desk.folder, entry)
+        _delete(db, traces, entry)
+        for erased in summary.ids:
+            desk.record("erase", erased, f"{summary.tracks} tracks, {summary.signals} signals")
+    _finish(db, {name})
+    return summary
+
+
+def reapply(db: sqlite3.Connection, state: Path) -> int:
+    """Carry out the ledger's erasures that this store lacks, after a restore or a crash. Return how many."""
+    due = ledger.names(state) - {name for (name,) in db.execute("SELECT name FROM finished_erasures")}
+    for name in due:
+        with transaction(db):
+            _repeat(db, ledger.read(state, name))
+    if due:
+        _finish(db, due)
+    return len(due)
+
+
+def _find(db: sqlite3.Connection, issues: Sequence[Issue]) -> _Traces:
+    return _Traces(issues, possible_tracks(db, issues), signals_of(db, issues))
+
+
+def _summary(db: sqlite3.Connection, traces: _Traces) -> Erasure:
+    holds = db.execute(
+        """SELECT alert FROM held_tracks WHERE track IN (SELECT value FROM json_each(?))
+           UNION SELECT alert FROM held_signals WHERE signal IN (SELECT value FROM json_each(?))""",
+        (listed(traces.tracks), listed(traces.signals)),
+    )
+    ids = list(dict.fromkeys(issue.badge for issue in traces.issues))
+    return Erasure(ids, len(traces.tracks), len(traces.signals), [alert for (alert,) in holds])
+
+
+def _entry(db: sqlite3.Connection, traces: _Traces, now_s: float) -> ledger.Entry:
+    hasher = site_hasher(db)
+    tracks = db.execute(
+        "SELECT name FROM tracks WHERE id IN (SELECT value FROM json_each(?))", (listed(traces.tracks),)
+    )
+    marks = [hasher(name) for (name,) in tracks]
+    for signal in db.execute(
+        "SELECT * FROM signals WHERE id IN (SELECT value FROM json_each(?))", (listed(traces.signals),)
+    ):
+        marks.append(hasher(signal["name"]))
+        if signal["kind"] == "swipe":
+            marks += swipe_marks(db, hasher, signal["zone"], signal["start_s"], signal["end_s"])
+    for table in ("roster", "consents"):
+        rows = db.execute(f"SELECT {table}.badge, {table}.since_s FROM {during(table)}", packed(traces.issues))
+        marks += [row_mark(hasher, *row) for row in rows]
+    ids = [(hasher(issue.badge), issue.since_s, min(issue.until_s, now_s)) for issue in traces.issues]
+    return ledger.Entry(hasher.key, ids, marks)
+
+
+def _repeat(db: sqlite3.Connection, entry: ledger.Entry) -> None:
+    """This store may hold older traces than the one that erased, or not have linked them yet: take both kinds."""
+    hasher, marks = Hasher(entry.key), set(entry.marks)
+    known = db.execute(" UNION ".join(f"SELECT badge FROM {table}" for table in ("signals", *NAMING_TABLES)))
+    badges = {hasher(badge): badge for (badge,) in known if badge}
+    traces = _find(
+        db, [Issue(badges[mark], since_s, until_s) for mark, since_s, until_s in entry.ids if mark in badges]
+    )
+    named = {track for track, name in db.execute("SELECT id, name FROM tracks") if hasher(name) in marks}
+    traces = replace(traces, tracks=traces.tracks | named)
+    own = _entry(db, traces, max(until_s for _, _, until_s in entry.ids))
+    _delete(db, traces, ledger.Entry(own.key, own.ids + entry.ids, own.marks + entry.marks))
+
+
+def _delete(db: sqlite3.Connection, traces: _Traces, entry: ledger.Entry) -> None:
+    bury(db, entry.marks)
+    db.executemany("INSERT OR IGNORE INTO erased_ids VALUES (?, ?, ?)", entry.ids)
+    remove(db, traces.tracks, traces.signals)
+    for table, time_sql in NAMING_TABLES.items():
+        db.executemany(
+            f"DELETE FROM {table} WHERE badge = ? AND {time_sql} >= ? AND {time_sql} < ?",
+            [(issue.badge, issue.since_s, issue.until_s) for issue in traces.issues],
+        )
+    db.execute("DELETE FROM holds WHERE alert NOT IN (SELECT name FROM alerts)")
+    db.execute("DELETE FROM knowledge")
+    mark_decided(db)
+
+
+def _finish(db: sqlite3.Connection, names: set[str]) -> None:
+    # secure_delete alone is not enough: balancing a B-tree leaves copies of about one row in a hundred
+    # in the unused part of live pages.
+    try:
+        db.execute("VACUUM")
+    except sqlite3.OperationalError as error:
+        raise InputError(f"The rows are erased, but wiping their bytes failed: {error}. {RETRY}") from error
+    _truncate_log(db)
+    db.executemany("INSERT OR IGNORE INTO finished_erasures VALUES (?)", [(name,) for name in names])
+
+
+def _truncate_log(db: sqlite3.Connection) -> None:
+    """Wait for readers of the old pages in short turns, since each turn holds up ingest."""
+    deadline_s = time.monotonic() + READERS_TIMEOUT_S
+    db.execute("PRAGMA busy_timeout = 200")
+    try:
+        while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if time.monotonic() > deadline_s:
+                raise InputError(f"The rows are erased, but a reader keeps their bytes in the log. {RETRY}")
+            time.sleep(0.2)
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_S * 1000}")
