@@ -38,3 +38,10 @@ class Face:
 class Detector(Protocol):
     def detect(self, image: Image) -> list[Face]:
         """Every face in the image, the surest first."""
+
+
+def overlap(box: Box, other: Box) -> float:
+    """The share of `box` that `other` covers."""
+    width = min(box[0] + box[2], other[0] + other[2]) - max(box[0], other[0])
+    height = min(box[1] + box[3], other[1] + other[3]) - max(box[1], other[1])
+    return max(width, 0) * max(height, 0) / (box[2] * box[3])

@@ -1,10 +1,16 @@
 """A [[camera]] table of site.toml."""
 
 from datetime import datetime
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
 
 from protocol.messages import Share, Text
 from protocol.settings import Settings
+
+Polygon = Annotated[tuple[tuple[Share, Share], ...], msgspec.Meta(min_length=3)]
+Entry = Literal["any", "closer", "farther", "left", "right", "up", "down"]
 
 
 class Camera(Settings, frozen=True, kw_only=True):
@@ -12,7 +18,18 @@ class Camera(Settings, frozen=True, kw_only=True):
     zone: Text
     source: str  # a URL, or a path that site.toml's loader has made absolute
     capture: Literal["always", "on-signal"]
+    password_file: Path | None = None  # for the user that the URL names
     start: datetime | None = None
-    # Polygons, in shares of the frame's width and height, inside which faces are ignored.
-    mask: tuple[tuple[tuple[Share, Share], ...], ...] = ()
-    entry: Literal["any", "closer", "farther", "left", "right", "up", "down"] = "any"
+    fps: Annotated[float, msgspec.Meta(ge=1, le=1000)] | None = None  # of frames whose names carry no time
+    rotate: Literal[0, 90, 180, 270] = 0  # degrees clockwise, on top of what the video itself declares
+    # Polygons, in shares of the upright frame's width and height, inside which faces are ignored.
+    mask: tuple[Polygon, ...] = ()
+    entry: Entry = "any"
+
+    @property
+    def live(self) -> bool:
+        return "://" in self.source or self.source.startswith(("/dev/video", "/dev/v4l/"))
+
+    def __repr__(self) -> str:
+        """Leaves out the source, which may hold a password."""
+        return f"Camera(name={self.name!r}, zone={self.zone!r})"

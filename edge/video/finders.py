@@ -1,0 +1,86 @@
+"""Each detector's cheapest way to search a region for new faces and to find a known face again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from edge.video.picture import Picture, around
+from models.alignment import similarity
+from models.cascade import Cascade
+from models.detection import Box, Detector, Face
+from models.landmarks import BOX_TEMPLATE, LandmarkFinder
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """One recurring search, of the picture scaled to `lines` along its shorter side."""
+
+    lines: int
+    # When the whole picture moves; less in proportion when part does. Raising it saves time and finds faces later.
+    interval_s: float
+    max_side: int = 0  # of a face in the scaled picture; 0 for any
+
+
+class Finder(Protocol):
+    sweeps: Sequence[Sweep]
+    # Someone's best score must reach this. Raising it drops backs of heads and patterns, and dim or turned faces.
+    sure_score: float
+
+    def search(self, picture: Picture, region: Box, sweep: Sweep) -> list[Face]:
+        """Rough boxes, for `confirm` to check."""
+
+    def confirm(self, picture: Picture, expected: Face) -> list[Face]:
+        """The faces close to where one is expected, with landmarks."""
+
+
+def finder_for(detector: Detector) -> Finder:
+    return CascadeFinder(detector) if isinstance(detector, Cascade) else NeuralFinder(detector)
+
+
+class NeuralFinder:
+    sweeps: Sequence[Sweep] = (Sweep(320, 0.4),)
+    sure_score = 0.8
+    WINDOW_PX, WINDOW_SIDES = 96, 2.2
+
+    def __init__(self, detector: Detector) -> None:
+        self._detector = detector
+
+    def search(self, picture: Picture, region: Box, sweep: Sweep) -> list[Face]:
+        return self._detect(picture, region, sweep.lines / picture.lines)
+
+    def confirm(self, picture: Picture, expected: Face) -> list[Face]:
+        region = around(expected, self.WINDOW_SIDES)
+        # Cutting may add up to three pixels, which must not spill into another 32-pixel cell.
+        return self._detect(picture, region, self.WINDOW_PX / (region[2] + 3))
+
+    def _detect(self, picture: Picture, region: Box, zoom: float) -> list[Face]:
+        window = picture.window(region, zoom, colour=True)
+        return [window.to_picture(face) for face in self._detector.detect(window.image)]
+
+
+class CascadeFinder:
+    """The cascade proposes; the landmark networks confirm and follow, for they bear more turning and cost less."""
+
+    sweeps: Sequence[Sweep] = (Sweep(200, 0.3), Sweep(400, 1.5, max_side=40))
+    sure_score = 0.9
+    # Raising it lets go sooner of a face that is hidden or turns away.
+    MIN_SCORE = 0.5
+    WINDOW_PX, WINDOW_SIDES = 120, 2.0
+
+    def __init__(self, cascade: Cascade) -> None:
+        self._cascade, self._landmarks = cascade, LandmarkFinder()
+
+    def search(self, picture: Picture, region: Box, sweep: Sweep) -> list[Face]:
+        window = picture.window(region, sweep.lines / picture.lines)
+        return [window.to_picture(face) for face in self._cascade.detect(window.image, max_side=sweep.max_side)]
+
+    def confirm(self, picture: Picture, expected: Face) -> list[Face]:
+        window = picture.window(around(expected, self.WINDOW_SIDES), self.WINDOW_PX / self.WINDOW_SIDES / expected.side)
+        fit = self._landmarks.find(window.image, window.to_window(expected).box)
+        if fit.score < self.MIN_SCORE:
+            return []
+        placing = similarity(BOX_TEMPLATE - 0.5, fit.landmarks)
+        side, (x, y) = float(np.hypot(*placing[0, :2])), placing[:, 2].tolist()
+        return [window.to_picture(Face((x - side / 2, y - side / 2, side, side), fit.score, fit.landmarks))]

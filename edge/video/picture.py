@@ -1,0 +1,96 @@
+"""A decoded frame, upright, from which small windows are cut without converting the whole."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import av
+import cv2
+import numpy as np
+
+from models.detection import Box, Face, Image
+
+PLANAR_FORMATS = {f"yuv{full}{layout}p" for full in ("", "j") for layout in (420, 422, 444)}
+FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
+# ITU-R BT.601: rows give B, G and R from Y, U and V.
+TO_BGR = np.array([[1, 1.772, 0], [1, -0.344136, -0.714136], [1, 0, 1.402]])
+FROM_FULL = np.column_stack([TO_BGR, -TO_BGR @ (0, 128, 128)])
+_STRETCHED = TO_BGR * (255 / 219, 255 / 224, 255 / 224)
+FROM_LIMITED = np.column_stack([_STRETCHED, -_STRETCHED @ (16, 128, 128)])
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """Part of a picture, scaled by `zoom`. Its corner is at (left, top) in the picture."""
+
+    image: Image
+    zoom: float
+    left: int
+    top: int
+
+    def to_picture(self, face: Face) -> Face:
+        return face.placed(1 / self.zoom, self.left, self.top)
+
+    def to_window(self, face: Face) -> Face:
+        return face.placed(self.zoom, -self.left * self.zoom, -self.top * self.zoom)
+
+
+class Picture:
+    def __init__(self, frame: av.VideoFrame, time_s: float, clockwise: int = 0) -> None:
+        self.time_s = time_s
+        self._frame = frame
+        self._turns = round(-clockwise / 90) % 4
+        self.width, self.height = (frame.height, frame.width) if self._turns % 2 else (frame.width, frame.height)
+        self.lines = min(self.width, self.height)
+
+    @property
+    def whole(self) -> Box:
+        return 0, 0, self.width, self.height
+
+    def window(self, box: Box, zoom: float, *, colour: bool = False) -> Window:
+        """The part of `box` that lies in the picture: BGR if `colour`, else luma. Never empty."""
+        left, right = _even_span(box[0], box[2], self.width)
+        top, bottom = _even_span(box[1], box[3], self.height)
+        size = max(1, round((right - left) * zoom)), max(1, round((bottom - top) * zoom))
+        parts = []
+        for plane in self._planes[: 3 if colour else 1]:
+            down, across = round(self.height / plane.shape[0]), round(self.width / plane.shape[1])
+            parts.append(_scaled(plane[top // down : -(-bottom // down), left // across : -(-right // across)], size))
+        image = cv2.transform(cv2.merge(parts), self._to_bgr) if colour else parts[0]
+        return Window(image, zoom, left, top)
+
+    @cached_property
+    def _planar(self) -> av.VideoFrame:
+        if self._frame.format.name in PLANAR_FORMATS:
+            return self._frame
+        return self._frame.reformat(format="yuv420p", dst_color_range=FULL_RANGE, threads=1)
+
+    @cached_property
+    def _planes(self) -> list[Image]:
+        """Views of Y, U and V, each (height, width) at its own resolution."""
+        return [
+            np.rot90(np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (plane.line_size, 1)), self._turns)
+            for plane in self._planar.planes
+        ]
+
+    @property
+    def _to_bgr(self) -> Image:
+        return FROM_FULL if self._planar.color_range == FULL_RANGE else FROM_LIMITED
+
+
+def around(face: Face, sides: float) -> Box:
+    """A square, `sides` times the face's side, about its centre."""
+    (x, y), side = face.centre, face.side * sides
+    return x - side / 2, y - side / 2, side, side
+
+
+def _even_span(start: float, length: float, limit: int) -> tuple[int, int]:
+    """Even, so that the half-size colour planes are cut at the same place."""
+    first = max(0, min(int(start), limit - 2)) & ~1
+    return first, min(limit, max(first + 2, int(start + length + 1) & ~1))
+
+
+def _scaled(plane: Image, size: tuple[int, int]) -> Image:
+    """Shrinking samples at twice the size and then halves, at a fraction of the cost of true averaging."""
+    if plane.shape[1] < 2 * size[0]:
+        return cv2.resize(plane, size)
+    return cv2.resize(cv2.resize(plane, (2 * size[0], 2 * size[1])), size, interpolation=cv2.INTER_AREA)

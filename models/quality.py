@@ -1,0 +1,42 @@
+"""How much a view of a face is worth for telling who it is."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from models.alignment import frontalness
+from models.arrays import Floats, Pixels
+
+# From here on, more pixels between the eyes and the mouth add nothing.
+AMPLE_SPAN_PX = 36
+# Fewer tell nobody apart. Raising it keeps poor faces out of profiles, and leaves more passers undescribed.
+MIN_SPAN_PX = 10
+# Below this a face is a smudge or a profile, and those resemble each other. Raising it trades as MIN_SPAN_PX does.
+MIN_QUALITY = 0.1
+# The standard deviation of grey levels, and the share of it in fine detail, from which more adds nothing.
+AMPLE_CONTRAST, AMPLE_SHARPNESS = 12.0, 0.5
+
+
+@dataclass(frozen=True)
+class Quality:
+    span_px: float  # from between the eyes to the middle of the mouth; about 0.45 of a face's width
+    frontal: float  # 0 to 1
+    brightness: float  # mean grey level
+    contrast: float
+    sharpness: float
+
+    @property
+    def overall(self) -> float:
+        """0 to 1; any one failing pulls it down."""
+        size = min(1.0, self.span_px / AMPLE_SPAN_PX) if self.span_px >= MIN_SPAN_PX else 0.0
+        clarity = min(1.0, self.contrast / AMPLE_CONTRAST) * min(1.0, self.sharpness / AMPLE_SHARPNESS)
+        return float(size * self.frontal * clarity**0.5)
+
+
+def assess(patch: Pixels, landmarks: Floats) -> Quality:
+    """`patch` is the face in grey, about 32 pixels wide; `landmarks` are in the source's pixels."""
+    brightness, contrast = (float(value[0, 0]) for value in cv2.meanStdDev(patch))
+    detail = float(cv2.meanStdDev(cv2.Laplacian(patch, cv2.CV_16S))[1][0, 0])
+    span_px = float(np.hypot(*(landmarks[0] + landmarks[1] - landmarks[3] - landmarks[4]))) / 2
+    return Quality(span_px, frontalness(landmarks), brightness, contrast, detail / max(contrast, 1.0))
