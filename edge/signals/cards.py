@@ -3,7 +3,7 @@
 import re
 
 from edge.signals.settings import CardSpelling
-from edge.tables.cells import read_id
+from edge.tables.cells import NOBODY, read_id
 
 _WIEGAND_CARDS = 1 << 16
 _FACILITY_AND_CARD = {
@@ -11,13 +11,12 @@ _FACILITY_AND_CARD = {
     "3+5-digits": re.compile(r"(\d{1,3})(\d{5})"),
 }
 _BYTE_MARKS = re.compile(r"^0x|[ :-]", re.IGNORECASE)
-_NOBODY = re.compile(r"[0: -]*|n/a|none|null|unknown", re.IGNORECASE)
 
 
 def read_card(cell: str, spelling: CardSpelling) -> str:
     """The ID as written, or for a declared spelling the card's number in decimal. Empty where there is no card."""
     text = read_id(cell)
-    if _NOBODY.fullmatch(text):
+    if NOBODY.fullmatch(text):
         return ""
     if spelling == "text":
         return text

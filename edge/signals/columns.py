@@ -1,11 +1,15 @@
 """The columns of a badge log."""
 
+import re
 from collections.abc import Sequence
+from datetime import timedelta, timezone
 from pathlib import Path
 
 from edge.signals.settings import ColumnName, SignalSource
-from edge.tables.header import ID_NAMES, Columns
-from edge.tables.times import CLOCK
+from edge.signals.wording import Wording
+from edge.tables.header import ID_NAMES, Columns, Picker
+from edge.tables.times import CLOCK, read_offset_s
+from protocol.errors import InputError
 
 _DATE_NAMES = ("event date", "date", "log date", "local date", "access date", "day", "datum", "fecha")
 _USUAL: dict[ColumnName, Sequence[str]] = {
@@ -42,6 +46,33 @@ def log_columns(settings: SignalSource, path: Path) -> Columns:
         required=list(dict.fromkeys(["time", "id", *chosen])),
         advice='Name it in [[signals]], as in columns.id = "Card", or give --column id=Card',
     )
+
+
+def check_columns(path: Path, picker: Picker, settings: SignalSource) -> str:
+    """Refuse a log whose doors or results would be missed, and say which columns were taken."""
+    if "zone" not in picker.headings and not settings.zone:
+        raise InputError(
+            f"{path}: no column names the door. Set `zone` or columns.zone in [[signals]], or give --zone."
+        )
+    taken = ", ".join(f"{column} from column {heading.strip()!r}" for column, heading in picker.headings.items())
+    if "result" in picker.headings:
+        return taken
+    wording = Wording(settings)
+    for heading, values in picker.others.items():
+        # Short words such as "yes" and "OK" may be about anything.
+        if any(len(value) > len("false") and wording.meaning(value) in ("granted", "refused") for value in values):
+            raise InputError(
+                f"{path}: column {heading!r} seems to say who was let in. Name it with columns.result in [[signals]], "
+                f'or give --column "result={heading}".'
+            )
+    return f"{taken}; with no result column, every row counts as granted"
+
+
+def stated_timezone(heading: str) -> timezone | None:
+    """The offset in a heading such as "Time (UTC)" or "Time GMT+2"."""
+    if match := re.search(r"(?:UTC|GMT) ?([+-]\d\d?(?::?\d\d)?)?", heading, re.IGNORECASE):
+        return timezone(timedelta(seconds=read_offset_s(match[1] or "+0")))
+    return None
 
 
 def join_time(day: str, clock: str) -> str:

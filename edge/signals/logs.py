@@ -1,42 +1,100 @@
-"""Logs that are read once."""
+"""A file, folder or pattern of logs, read once."""
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 from zoneinfo import ZoneInfo
 
 from edge.signals.naming import Zones
+from edge.signals.radius import RadiusLog, is_detail_file
+from edge.signals.reading import Log
 from edge.signals.settings import SignalSource
 from edge.signals.swipes import SwipeLog
 from edge.source import Batch
 from edge.tables.text import open_file
+from protocol.errors import InputError
 from protocol.health import SourceHealth
+from protocol.messages import Signal
 
 BATCH_SIGNALS = 2_000
-# How far past its first and last rows a whole log vouches. Raising it lets more alerts be raised at its two ends,
-# where a swipe may lie just outside the export.
+# How far past its first and last rows a log vouches when no other export will follow. Raising it allows more alerts
+# at its two ends, where a swipe may lie just outside the export.
 MARGIN_S = 60
 
 
-class Logs:
+class LogFiles:
+    """Finds and opens the files of one source."""
+
     def __init__(self, settings: SignalSource, timezone: ZoneInfo, known_zones: Iterable[str] = ()) -> None:
-        self.settings, self._timezone = settings, settings.timezone or timezone
+        self.settings, self.timezone = settings, settings.timezone or timezone
         self._zones = Zones(settings, known_zones)
 
+    def find(self) -> list[Path]:
+        source = Path(self.settings.source).absolute()
+        if source.exists() and not source.is_dir():
+            return [source]
+        found = (
+            source.glob("*") if source.is_dir() else Path(source.anchor).glob(str(source.relative_to(source.anchor)))
+        )
+        # Those passed over are hidden files, a spreadsheet's lock files and uploads under way.
+        return sorted(
+            path
+            for path in found
+            if path.is_file() and not path.name.startswith((".", "~$")) and path.suffix not in (".tmp", ".part")
+        )
+
+    def open(self, path: Path, file: BinaryIO, *, growing: bool) -> Log:
+        radius = self.settings.format == "radius" or (self.settings.format is None and is_detail_file(file))
+        return (RadiusLog if radius else SwipeLog)(
+            path, file, self.settings, self.timezone, self._zones, growing=growing
+        )
+
+    @property
+    def absence(self) -> str:
+        return f"{self.settings.source}: no such file, or nothing in it. Name a log, or a folder or pattern of logs."
+
+
+class Logs:
     endless = False
 
+    def __init__(self, files: LogFiles, margin_s: float = MARGIN_S) -> None:
+        self.read: list[Log] = []
+        self.share = 0.0  # of the work that is done
+        self._files, self._margin_s, self._ended = files, margin_s, False
+
     def batches(self, stop: threading.Event, bookmarks: Mapping[str, str]) -> Iterator[Batch]:
-        path = Path(self.settings.source)
-        with open_file(path) as file:
-            log = SwipeLog(path, file, self.settings, self._timezone, self._zones, growing=False)
-            signals = log.signals()
-            while chunk := list(islice(signals, BATCH_SIGNALS)):
-                yield Batch(chunk)
-            yield Batch(
-                log.spans.coverage(self.settings.label, log.role, MARGIN_S),
-                problem="; ".join(log.tally.explain(only_doubtful=True)) or None,
-            )
+        """Signals keep their names when they are read again, so it needs no bookmarks."""
+        if not (paths := self._files.find()):
+            raise InputError(self._files.absence)
+        for index, path in enumerate(paths):
+            with open_file(path) as file:
+                self.read.append(log := self._files.open(path, file, growing=False))
+                for chunk in in_chunks(log.signals()):
+                    if stop.is_set():
+                        return
+                    self.share = (index + min(1, file.tell() / max(1, path.stat().st_size))) / len(paths)
+                    yield Batch(chunk)
+            if log.problem and not log.tally.read:
+                raise InputError(f"{log.problem} No row could be used.")
+            coverage = log.spans.coverage(self._files.settings.label, log.kind, self._margin_s)
+            yield Batch(coverage, problem=log.problem or None)
+        self._ended = True
 
     def health(self) -> SourceHealth:
-        return SourceHealth(name=self.settings.label, role="swipe", state="running")
+        logs = list(self.read)
+        return SourceHealth(
+            name=self._files.settings.label,
+            role=logs[-1].kind if logs else "swipe",
+            state="ended" if self._ended else "running",
+            counts={
+                "signals": sum(log.tally.read for log in logs),
+                "skipped_rows": sum(log.tally.total_skipped for log in logs),
+            },
+        )
+
+
+def in_chunks(signals: Iterator[Signal]) -> Iterator[list[Signal]]:
+    while chunk := list(islice(signals, BATCH_SIGNALS)):
+        yield chunk

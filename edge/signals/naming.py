@@ -1,12 +1,16 @@
 """From the names that a source uses to the site's zones and to signals."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 from edge.signals.settings import SignalSource
-from edge.tables.cells import MAX_NAME_CHARACTERS, tidy
+from edge.tables.cells import MAX_NAME_CHARACTERS, key, tidy
 from protocol.messages import Signal, SignalKind, event_name
+
+MAC_ADDRESS = r"[0-9a-f]{2}(?:[-:.]?[0-9a-f]{2}){5}"
 
 
 def make_signal(
@@ -18,7 +22,7 @@ def make_signal(
     kind: SignalKind = "swipe",
 ) -> Signal:
     """Its name ignores fractions of a second, which one export may have and the next may lack."""
-    name = event_name("s", badge, zone, int(start_s), kind, result)
+    name = event_name("s", badge, zone, int(start_s), int(end_s) if kind == "wifi" else None, kind, result)
     return Signal(name=name, badge=badge, zone=zone, start_s=start_s, end_s=end_s, kind=kind, result=result)
 
 
@@ -30,15 +34,15 @@ class Zones:
         self._spellings = {_folded(zone): zone for zone in (self._default, *settings.zones.values(), *known)}
         self._mapped = {_folded(reader): self._spellings[_folded(zone)] for reader, zone in settings.zones.items()}
         self.configured = frozenset(self._mapped.values())
+        self.listed = lru_cache(maxsize=4096)(lambda reader: self._mapped.get(_folded(reader)))
+        self.of = lru_cache(maxsize=4096)(self._find)
 
-    def listed(self, reader: str) -> str | None:
-        return self._mapped.get(_folded(reader))
-
-    def of(self, reader: str) -> str:
+    def _find(self, reader: str) -> str:
         """Empty where neither the row nor the settings name a zone."""
         name = tidy(reader)[:MAX_NAME_CHARACTERS] or self._default
         return self.listed(name) or self._spellings.setdefault(_folded(name), name)
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", tidy(name)).casefold().rstrip(".")
+    folded = unicodedata.normalize("NFKC", tidy(name)).casefold().rstrip(".")
+    return key(folded) if re.fullmatch(MAC_ADDRESS, folded) else folded

@@ -1,5 +1,6 @@
 """A [[signals]] table of site.toml."""
 
+import re
 from pathlib import PurePath
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
@@ -35,6 +36,8 @@ class SignalSource(Settings, frozen=True, kw_only=True):
 
     topic: Text | None = None
     field: Text | None = None
+    result_field: Text | None = None
+    availability_topic: Text | None = None
     preset: Literal["tasmota", "esp-rfid"] | None = None
     baud: Annotated[int, msgspec.Meta(ge=50, le=4_000_000)] = 9600
     pattern: str | None = None
@@ -44,12 +47,15 @@ class SignalSource(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if "://" in self.source and self.source != MQTT and not self.source.startswith(SERIAL):
             raise ValueError(f'`source` is a file, "{SERIAL}/dev/…", or "{MQTT}" alone for the broker in [mqtt]')
-        if self.source == MQTT and not self.topic:
-            raise ValueError("an MQTT reader needs `topic`")
+        if self.source == MQTT and (not self.topic or {"+", "#"} & set(self.topic + (self.availability_topic or ""))):
+            raise ValueError("an MQTT reader needs `topic`, the one topic of one reader, with no + or #")
         if self.live and not self.zone:
             raise ValueError("a reader needs `zone`, the zone of its door")
         try:
+            re.compile(self.pattern or "")
             "".encode(self.encoding or "utf-8")
+        except re.error as error:
+            raise ValueError(f"`pattern` is no regular expression: {error}") from error
         except LookupError as error:
             raise ValueError(f"{self.encoding!r} is no encoding; use a name such as 'utf-8' or 'cp1252'") from error
 
@@ -57,6 +63,13 @@ class SignalSource(Settings, frozen=True, kw_only=True):
     def live(self) -> bool:
         """Whether it tells of a swipe soon enough to wake an on-signal camera."""
         return "://" in self.source
+
+    @property
+    def availability(self) -> str | None:
+        """The topic on which an MQTT reader's last will says that it is offline."""
+        if self.availability_topic or not (self.preset and self.topic):
+            return self.availability_topic
+        return f"{self.topic.rpartition('/')[0]}/{'LWT' if self.preset == 'tasmota' else 'avty'}"
 
     @property
     def label(self) -> str:

@@ -1,11 +1,17 @@
 """Open the source that a [[signals]] table describes."""
 
 from collections.abc import Iterable
+from functools import partial
 from zoneinfo import ZoneInfo
 
-from edge.signals.logs import Logs
-from edge.signals.settings import SignalSource
+from edge.signals.follow import FollowedLogs
+from edge.signals.links import listen_mqtt, listen_serial
+from edge.signals.live import LiveReader
+from edge.signals.logs import LogFiles, Logs
+from edge.signals.naming import Zones
+from edge.signals.settings import MQTT, SignalSource
 from edge.source import Source
+from protocol.errors import InputError
 from protocol.settings import Broker
 
 
@@ -14,9 +20,16 @@ def open_signals(
     timezone: ZoneInfo,
     *,
     broker: Broker | None = None,
-    box: str | None = None,
     follow: bool,
     known_zones: Iterable[str] = (),
 ) -> Source:
     """`known_zones` are the cameras' zones, whose spelling a log's zones take if only their letter case differs."""
-    return Logs(settings, timezone, known_zones)
+    if not settings.live:
+        files = LogFiles(settings, timezone, known_zones)
+        return FollowedLogs(files) if follow else Logs(files)
+    zone = Zones(settings, known_zones).of("")
+    if settings.source != MQTT:
+        return LiveReader(settings, zone, partial(listen_serial, settings))
+    if broker is None:
+        raise InputError(f"[[signals]] {settings.label} is a live reader. Give a log here, or use `doorsight edge`.")
+    return LiveReader(settings, zone, partial(listen_mqtt, settings, broker))

@@ -12,6 +12,7 @@ Span = tuple[float, float]
 HOLE_MARGIN_S = 30
 ZONES_PER_MESSAGE = 10  # ten of the longest names still fit one message
 _BUCKET_S = 900
+_KEPT_HOLES = 20
 
 
 class Spans:
@@ -44,6 +45,7 @@ class Spans:
                 if until_s > self._sent.get((zone, since_s), -1):
                     self._sent[zone, since_s] = until_s
                     grown[since_s, until_s].append(zone)
+        self._forget_old_holes()
         return [
             Coverage(
                 source=source,
@@ -65,6 +67,13 @@ class Spans:
                 runs.append([first_s, last_s])
         self._buckets = {run[1] // _BUCKET_S: run for run in runs}
         return runs
+
+    def _forget_old_holes(self) -> None:
+        """The spans between them have been sent, so one hole can stand for them all."""
+        for holes in self._holes.values():
+            holes.sort()
+            if old := holes[:-_KEPT_HOLES]:
+                holes[: len(old)] = [(0, max(end_s for _, end_s in old))]
 
     def _day(self, time_s: float) -> int:
         return datetime.fromtimestamp(time_s, self._timezone).toordinal()

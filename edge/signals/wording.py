@@ -19,7 +19,8 @@ _GRANTED = re.compile(
 )
 _REFUSED = re.compile(
     r"\b(denied|deny|refused|rejected|reject|declined|invalid|expired|unauthori[sz]ed|unregistered|disabled|blocked"
-    r"|(not|no) (granted|permitted|allowed|accepted|authori[sz]ed|valid|access)|(unknown|lost|stolen) (card|badge|token)"
+    r"|(not|no) (granted|permitted|allowed|accepted|authori[sz]ed|valid|access)"
+    r"|(unknown|lost|stolen) (card|badge|token)"
     r"|verweigert|abgelehnt|unberechtigt|refusé|denegado)\b|^(no|false|fail|failed|failure)$"
 )
 _NO_ENTRY = re.compile(

@@ -10,8 +10,8 @@ from typing import Literal
 from edge.tables.cells import words
 
 DayOrder = Literal["day-first", "month-first"]
-SERIAL_EPOCH = date(1899, 12, 30)
-_EITHER_ORDER = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+_SERIAL_EPOCH = date(1899, 12, 30)
+EITHER_ORDER = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 _YEAR_FIRST = re.compile(r"(\d{4}) (\d\d?) (\d\d?)|(\d{4})(\d\d)(\d\d)")
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)}
@@ -29,7 +29,7 @@ def find_day_order(texts: Iterable[str]) -> DayOrder | None:
     """The order that the first decisive date shows. Failing that, dates written with dots have the day first."""
     order: DayOrder | None = None
     for text in texts:
-        if match := _EITHER_ORDER.search(text):
+        if match := EITHER_ORDER.search(text):
             first, second = int(match[1]), int(match[3])
             if (first > 12) != (second > 12):
                 return "day-first" if first > 12 else "month-first"
@@ -39,14 +39,14 @@ def find_day_order(texts: Iterable[str]) -> DayOrder | None:
 
 def read_date(text: str, order: DayOrder | None) -> date:
     tokens = [token for word in words(text) for token in _TOKEN.findall(word) if token not in _FILLERS]
-    match = _EITHER_ORDER.search(text)
+    match = EITHER_ORDER.search(text)
     if match and len(tokens) == 3:
         return _ordered(int(match[1]), int(match[3]), _year(match[4]), order, match[0])
     with suppress(ValueError):
         if match := _YEAR_FIRST.fullmatch(" ".join(tokens)):
             return date(*(int(part) for part in match.groups() if part))
         if re.fullmatch(r"[3-7]\d{4}", text.strip()):
-            return SERIAL_EPOCH + timedelta(days=int(text))
+            return _SERIAL_EPOCH + timedelta(days=int(text))
         (month,) = (_MONTH_NUMBERS[token] for token in tokens if token in _MONTH_NUMBERS)
         day, year = sorted((token for token in tokens if token not in _MONTH_NUMBERS), key=lambda part: len(part) == 4)
         return date(_year(year), month, int(day))

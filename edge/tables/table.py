@@ -1,163 +1,129 @@
-"""Open a table of any form, find its header, and give the wanted cells of each row."""
+"""Open a table of any form and give the wanted cells of each row."""
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
-import msgspec
-
 from edge.tables.cells import read_id
-from edge.tables.header import Columns
+from edge.tables.header import Columns, Picked, Picker, Record
+from edge.tables.jsonlines import read_members
 from edge.tables.text import Lines, open_file
-from edge.tables.workbook import Record, read_sheets
+from edge.tables.workbook import read_sheets
 from protocol.errors import InputError
 
 # Raising it finds a header below a longer preamble, and delays the refusal of a file that has none.
 HEADER_ROWS = 200
 SEPARATORS = "\t;,|"
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_JSON = msgspec.json.Decoder(dict[str, object], float_hook=str)
-# A row's number and the cells of the wanted columns, in their order; None where its cells fit no columns.
-Picked = tuple[int, Sequence[str] | None]
+Rows = Callable[[], Iterator[Picked]]
 
 
 class Table:
     """Rows are read once. A growing text file gives its new rows each time that it is iterated."""
 
+    picker: Picker
+
     def __init__(
         self, path: Path, file: BinaryIO, columns: Columns, encoding: str | None = None, *, growing: bool = False
     ) -> None:
-        self.path, self._columns = path, columns
-        self.headings: dict[str, str] = {}  # of the columns that were found
-        self.others: dict[str, set[str]] = {}  # the first values of each column that was not asked for
-        self.lines: Lines | None = None
-        self._line = 0
-        magic = file.read(4)
+        self._path, self._columns, self._line = path, columns, 0
+        magic = file.read(len(_ZIP))
         file.seek(0)
         if magic == _OLD_EXCEL:
             raise InputError(f"{path}: an old or password-protected Excel file. Save it as XLSX or CSV.")
-        if magic == _ZIP:
-            self._rows = self._open_workbook(file)
-        else:
-            self.lines = Lines(path, file, encoding, growing=growing)
-            self._rows = self._open_text(self.lines)
+        self.lines = None if magic == _ZIP else Lines(path, file, encoding, growing=growing)
+        self._rows = self._open_text(self.lines) if self.lines else self._open_workbook(file)
 
     def __iter__(self) -> Iterator[Picked]:
         return self._rows()
 
-    def _open_workbook(self, file: BinaryIO) -> Callable[[], Iterator[Picked]]:
+    def _open_workbook(self, file: BinaryIO) -> Rows:
         """Read every sheet that has the columns, since a long export spills over."""
-        sheets = [(list(islice(sheet, HEADER_ROWS)), sheet) for sheet in read_sheets(self.path, file)]
-        fitting = [(head, rest) for head, rest in sheets if self._find_header(head) is not None]
-        if not fitting:
-            raise self._no_header(cells for head, _ in sheets for _, cells in head)
-        self._start(fitting[0][0])
-        rows = chain.from_iterable(self._pick(chain(self._start(head), rest)) for head, rest in fitting)
-        return lambda: rows
+        sheets = [(list(islice(sheet, HEADER_ROWS)), sheet) for sheet in read_sheets(self._path, file)]
+        parts = []
+        for head, rest in sheets:
+            if (start := self._start(head)) is not None:
+                parts.append(self.picker.pick(chain(head[start:], rest)))
+        if not parts:
+            raise self._no_header(chain.from_iterable(head for head, _ in sheets))
+        return lambda: chain.from_iterable(parts)
 
-    def _open_text(self, lines: Lines) -> Callable[[], Iterator[Picked]]:
+    def _open_text(self, lines: Lines) -> Rows:
         rest = iter(lines)
         head = list(islice(rest, HEADER_ROWS))
         unread = chain(head, rest)
         if any(line.lstrip().startswith("{") for line in head[:3]):
             self._start_json(head)
             return lambda: self._pick_json(chain(unread, lines))
-        splits = {separator: list(enumerate(_split(head, separator), 1)) for separator in SEPARATORS}
+        separator = self._start_delimited(head)
+        next(islice(unread, self._line, self._line), None)
+        return lambda: self.picker.pick(self._split(chain(unread, lines), separator))
+
+    def _start(self, head: Sequence[Record]) -> int | None:
+        """Adopt the header among the first rows, and return the index at which the data begins."""
+        if (index := self._columns.find_header(head)) is None:
+            return None
+        start = index if self._columns.headless else index + 1
+        self.picker = Picker(self._columns, head[index][1], head[start:])
+        return start
+
+    def _start_delimited(self, head: Sequence[str]) -> str:
+        """Return the separator: the first under which the columns are found."""
+        splits = {separator: _split_head(head, separator) for separator in SEPARATORS}
         for separator, records in splits.items():
-            if (line := self._find_header(records)) is not None:
-                self._start(records)
-                self._line = line - self._columns.positional
-                next(islice(unread, self._line, self._line), None)
-                return lambda: self._pick(self._records(chain(unread, lines), separator))
-        raise self._no_header(cells for records in splits.values() for _, cells in records)
+            if (start := self._start(records)) is not None:
+                self._line = records[start - 1][0] if start else 0
+                return separator
+        raise self._no_header(chain.from_iterable(splits.values()))
 
-    def _find_header(self, head: Sequence[Record]) -> int | None:
-        """The row that names most of the columns; without a header, the first that is wide enough."""
-        located = ((self._columns.locate(cells), line) for line, cells in head)
-        fitting = [(-len(found), line) for found, line in located if not self._columns.missing(found)]
-        return min(fitting)[1] if fitting else None
-
-    def _start(self, head: Sequence[Record]) -> Sequence[Record]:
-        """Adopt the header among the first rows, and return those below it."""
-        line = self._find_header(head) or 1
-        header = head[line - 1][1]
-        found = self._adopt(header)
-        below = head[line - self._columns.positional :]
-        self.others = {
-            heading: {cells[position] for _, cells in below if position < len(cells)}
-            for position, heading in enumerate(header)
-            if position not in found.values()
-        }
-        return below
-
-    def _adopt(self, header: Sequence[str]) -> dict[str, int]:
-        found = self._columns.locate(header)
-        named = not self._columns.positional
-        self.headings = {column: header[at].strip() if named else f"column {at + 1}" for column, at in found.items()}
-        self._header = frozenset(header) - {""} if named else frozenset()
-        self._width = len(header)
-        # A column that is absent reads the empty cell that `_pick` appends.
-        self._getter = itemgetter(*(found.get(column, -1) for column in self._columns.names), -1)
-        return found
-
-    def _records(self, lines: Iterable[str], separator: str) -> Iterator[Record]:
+    def _split(self, lines: Iterable[str], separator: str) -> Iterator[Record]:
         reader, before = csv.reader(lines, delimiter=separator, skipinitialspace=True), self._line
-        line = before + 1
         try:
             for cells in reader:
-                line, self._line = self._line + 1, before + reader.line_num
-                if self._line > line and any(
-                    "\n" in cell and cell.count(separator) >= self._width - 1 for cell in cells
+                first, last = self._line + 1, before + reader.line_num
+                if last > first and any(
+                    "\n" in cell and cell.count(separator) >= self.picker.width - 1 for cell in cells
                 ):
-                    raise csv.Error
-                yield line, cells
-                line = self._line + 1
+                    raise csv.Error("a cell has swallowed whole rows")
+                self._line = last
+                yield first, cells
         except csv.Error as error:
-            raise InputError(f"{self.path}, line {line}: a quotation mark is never closed. Mend it.") from error
-
-    def _pick(self, records: Iterable[Record]) -> Iterator[Picked]:
-        for line, cells in records:
-            if not "".join(cells).strip():
-                continue
-            if not self._header.isdisjoint(cells) and not self._columns.missing(self._columns.locate(cells)):
-                self._adopt(cells)  # a new page, or another export joined on
-            elif self._header and "".join(cells[self._width :]).strip():
-                yield line, None
-            else:
-                cells += [""] * max(1, self._width + 1 - len(cells))
-                yield line, self._getter(cells)[:-1]
+            raise InputError(
+                f"{self._path}, line {self._line + 1}: a quotation mark is not closed. Mend it."
+            ) from error
 
     def _start_json(self, head: Sequence[str]) -> None:
-        objects = [members for line in head if (members := _members(line))]
-        header = list(dict.fromkeys(chain.from_iterable(objects)))
+        objects = [members for line in head if (members := read_members(line))]
         if not objects:
-            raise InputError(f"{self.path}: not JSON Lines. Put one whole object on each line.")
-        if self._columns.missing(self._columns.locate(header)):
-            raise self._no_header([header])
-        self._start(list(enumerate([header, *([row.get(name, "") for name in header] for row in objects)], 1)))
+            raise InputError(f"{self._path}: not JSON Lines. Put one whole object on each line.")
+        header = list(dict.fromkeys(chain.from_iterable(objects)))
+        if self._columns.missing(header):
+            raise self._no_header([(0, header)])
+        self.picker = Picker(self._columns, header, [(0, [row.get(name, "") for name in header]) for row in objects])
 
     def _pick_json(self, lines: Iterable[str]) -> Iterator[Picked]:
+        paths = [self.picker.headings.get(column, "") for column in self._columns.names]
         for text in lines:
             self._line += 1
-            if members := _members(text):
-                yield self._line, [members.get(self.headings.get(column, ""), "") for column in self._columns.names]
+            if members := read_members(text):
+                yield self._line, [members.get(path, "") for path in paths]
             elif text.strip():
                 yield self._line, None
 
-    def _no_header(self, rows: Iterable[Sequence[str]]) -> InputError:
-        filled = [cells for cells in rows if "".join(cells).strip()]
-        if not filled:
-            return InputError(f"{self.path}: the file is empty. Export it again.")
-        best = max(filled, key=lambda cells: (len(self._columns.locate(cells)), len(cells)))
-        missing = " or ".join(f"`{column}`" for column in self._columns.missing(self._columns.locate(best)))
-        seen = (
-            f" among {', '.join(best)[:200]!r}" if self._columns.locate(best) else f" in the first {HEADER_ROWS} rows"
-        )
-        return InputError(f"{self.path}: no column for {missing}{seen}. {self._columns.advice}.")
+    def _no_header(self, head: Iterable[Record]) -> InputError:
+        rows = [cells for _, cells in head if "".join(cells).strip()]
+        if not rows:
+            return InputError(f"{self._path}: the file is empty. Export it again.")
+        best = max(rows, key=lambda cells: (len(self._columns.locate(cells)), len(cells)))
+        missing = " or ".join(f"`{column}`" for column in self._columns.missing(best))
+        # A row with long numbers is data, and its IDs must stay out of logs.
+        is_data = any(sum(map(str.isdigit, cell)) > 3 for cell in best)
+        seen = f"in the first {HEADER_ROWS} rows" if is_data else f"among {', '.join(best)[:200]!r}"
+        return InputError(f"{self._path}: no column for {missing} {seen}. {self._columns.advice}.")
 
 
 @dataclass(frozen=True)
@@ -187,23 +153,10 @@ def read_table(path: Path, columns: Columns, encoding: str | None = None) -> lis
     return rows
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    return (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
-
-
-def _members(line: str) -> dict[str, str]:
-    """A JSON object's values as text, under dotted paths; none if the line is no object."""
-    try:
-        return flatten(_JSON.decode(line))
-    except (msgspec.DecodeError, RecursionError):
-        return {}
-
-
-def flatten(members: Mapping[str, object], prefix: str = "") -> dict[str, str]:
-    flat: dict[str, str] = {}
-    for name, value in members.items():
-        if isinstance(value, dict):
-            flat |= flatten(value, f"{prefix}{name}.")
-        else:
-            flat[prefix + name] = "" if value is None else str(value)
-    return flat
+def _split_head(lines: Iterable[str], separator: str) -> list[Record]:
+    """The rows, each with its last line's number."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    records: list[Record] = []
+    with suppress(csv.Error):  # reported when the rows are read
+        records.extend((reader.line_num, cells) for cells in reader)
+    return records

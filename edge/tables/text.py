@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +12,7 @@ from protocol.errors import InputError
 # Raising it admits wider tables, and lets a file that is no table take more memory before it is refused.
 MAX_LINE_CHARACTERS = 65_536
 CHUNK_BYTES = 1 << 20
+_COMPARED_BYTES = 1024
 _NOT_ASCII = bytes(range(128, 256))
 _ENCODINGS = [
     "utf_8",
@@ -29,6 +31,8 @@ _ENCODINGS = [
 
 def open_file(path: Path) -> BinaryIO:
     try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: not a plain file. Save the table as one.")
         return path.open("rb")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give a file that exists and can be read.") from error
@@ -44,12 +48,25 @@ class Lines:
         self._decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding)(), translate=True)
         self._unended = ""
         self._count = 0
+        self._first = self._last = b""  # of the bytes read
 
     def __iter__(self) -> Iterator[str]:
         while chunk := self._file.read(CHUNK_BYTES):
+            self._first = (self._first + chunk[:_COMPARED_BYTES])[:_COMPARED_BYTES]
+            self._last = (self._last + chunk[-_COMPARED_BYTES:])[-_COMPARED_BYTES:]
             yield from self._split(chunk, final=False)
         if not self.growing:
             yield from self._split(b"", final=True)
+
+    @property
+    def rewritten(self) -> bool:
+        """Whether what was read is no longer there, as after truncation or a new export over the old."""
+        known = ((0, self._first), (self._file.tell() - len(self._last), self._last))
+        return any(os.pread(self._file.fileno(), len(data), offset) != data for offset, data in known)
+
+    def cut_off(self) -> None:
+        """Read no more of the file. The next pass yields the line that was held back."""
+        self._file, self.growing = io.BytesIO(), False
 
     def _split(self, chunk: bytes, *, final: bool) -> list[str]:
         lines = io.StringIO(self._unended + self._decode(chunk, final=final).replace("\ufeff", "")).readlines()

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
-from edge.tables.dates import AmbiguousDateError, DayOrder, find_day_order, read_date
+from edge.tables.dates import EITHER_ORDER, DayOrder, find_day_order, read_date
 from edge.tables.table import Row
 from protocol.errors import InputError
 
@@ -21,7 +20,9 @@ CLOCK = re.compile(
 )
 _COMPACT = re.compile(r"(20\d{6}|20\d\d-\d\d-\d\d)[T _]?(\d\d)[.-]?(\d\d)[.-]?(\d\d)(Z|[+-]\d{4})?")
 _NUMBER = re.compile(r"(\d{5}(?=[.,])|\d{9,10}|\d{13}|\d{16})(?:[.,](\d+))?")
-_OFFSET = re.compile(r"([+-])(\d\d?):?(\d\d)?$")
+# How access systems write that a card has no first or last day.
+_NEVER = re.compile(r"^\W*$|^(never|none|n/a|null)$|\b(1899|1900|1970|2[2-9]\d\d|9999)\b", re.IGNORECASE)
+_OFFSET = re.compile(r"([+-])(\d\d??):?(\d\d)?$")
 
 
 class Moment(NamedTuple):
@@ -33,7 +34,7 @@ class Moment(NamedTuple):
 class TimeReader:
     """Reads the times of one table. `find_order` is asked only if a date leaves day and month in doubt."""
 
-    def __init__(self, timezone: ZoneInfo, find_order: Callable[[], DayOrder | None]) -> None:
+    def __init__(self, timezone: tzinfo, find_order: Callable[[], DayOrder | None]) -> None:
         self._timezone, self._find_order = timezone, find_order
         self._order: DayOrder | None = None
         self._midnight_s = lru_cache(maxsize=4096)(self._read_midnight_s)
@@ -57,13 +58,10 @@ class TimeReader:
 
     def day_or_time_s(self, text: str, *, end: bool) -> float:
         """A date with no time stands for its start, or with `end` for its end."""
-        if not CLOCK.search(text) and not _NUMBER.fullmatch(text) and not _COMPACT.fullmatch(text):
-            midnight_s = self._midnight_s(text)
-        elif (moment := self.moment(text)) and not text.endswith(" 00:00:00"):  # how a workbook gives a date
-            return moment.time_s
-        else:
-            midnight_s = self._midnight_s(text.removesuffix(" 00:00:00"))
-        wall_s = midnight_s + DAY_S * end
+        text = text.removesuffix(" 00:00:00")  # how a workbook gives a date
+        if CLOCK.search(text) or _NUMBER.fullmatch(text) or _COMPACT.fullmatch(text):
+            return self.moment(text).time_s
+        wall_s = self._midnight_s(text) + DAY_S * end
         return wall_s - self._offsets_s(int(wall_s // _QUARTER_HOUR_S))[0]
 
     def _without_colons(self, text: str) -> Moment:
@@ -92,8 +90,8 @@ class TimeReader:
     def _stated_offset_s(self, zone: str, wall_s: float) -> float:
         if zone in ("Z", "UTC", "GMT"):
             return 0
-        if match := _OFFSET.search(zone):
-            return int(f"{match[1]}1") * (int(match[2]) * 3600 + int(match[3] or 0) * 60)
+        if zone[-1].isdigit():
+            return read_offset_s(zone)
         for reading in self._readings(wall_s):
             if reading.tzname() == zone:
                 return (reading.utcoffset() or timedelta()).total_seconds()
@@ -108,26 +106,31 @@ class TimeReader:
         return [datetime.fromtimestamp(wall_s, UTC).replace(tzinfo=self._timezone, fold=fold) for fold in (0, 1)]
 
     def _read_midnight_s(self, text: str) -> float:
-        try:
-            day = read_date(text, self._order)
-        except AmbiguousDateError:
-            self._order = self._order or self._find_order()
-            day = read_date(text, self._order)
-        self._order = self._order or (self._find_order() if find_day_order([text]) else None)
-        if day.year <= _UNIX_EPOCH.year:
-            raise ValueError("not a date after 1970")
-        return float((min(day, date(_LAST_YEAR, 1, 1)) - _UNIX_EPOCH).days * DAY_S)
+        if self._order is None and EITHER_ORDER.search(text):
+            self._order = self._find_order()
+        day = read_date(text, self._order)
+        if not _UNIX_EPOCH.year < day.year < _LAST_YEAR:
+            raise ValueError(f"the year is not between {_UNIX_EPOCH.year} and {_LAST_YEAR}")
+        return float((day - _UNIX_EPOCH).days * DAY_S)
+
+
+def read_offset_s(text: str) -> int:
+    """Such as +02:00, -0330 or UTC+1."""
+    sign, hours, minutes = _OFFSET.findall(text)[0]
+    return int(f"{sign}1") * (int(hours) * 3600 + int(minutes or 0) * 60)
 
 
 def read_spans(
-    rows: Sequence[Row], since: str, until: str, timezone: ZoneInfo, order: DayOrder | None = None
+    rows: Sequence[Row], since: str, until: str, timezone: tzinfo
 ) -> list[tuple[float | None, float | None]]:
     """Each row's two dates, or None for an empty cell. A last day counts whole."""
-    reader = TimeReader(timezone, lambda: order or find_day_order(row[name] for row in rows for name in (since, until)))
+    reader = TimeReader(timezone, lambda: find_day_order(row[name] for row in rows for name in (since, until)))
 
     def read(row: Row, column: str) -> float | None:
+        if _NEVER.search(row[column]):
+            return None
         try:
-            return reader.day_or_time_s(row[column], end=column == until) if row[column] else None
+            return reader.day_or_time_s(row[column], end=column == until)
         except ValueError as error:
             raise InputError(f"{row.place}: `{column}` is {row[column]!r}: {error}. Write it as 2026-01-31.") from error
 

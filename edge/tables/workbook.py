@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError
 
+from edge.tables.header import Record
 from protocol.errors import InputError
 
 # Raising it admits longer logs, and lets a small crafted file cost more time and memory.
 MAX_UNPACKED_BYTES = 256_000_000
 _SPREADSHEET_DIGITS = 15
-Record = tuple[int, list[str]]  # a line or row number, and its cells
 
 
 def read_sheets(path: Path, file: BinaryIO) -> Iterator[Iterator[Record]]:

@@ -1,0 +1,62 @@
+"""Listen to a reader over MQTT or a serial line, and connect again whenever it is lost."""
+
+import itertools
+import re
+import threading
+import time
+from collections.abc import Iterator
+
+import serial
+
+from edge.signals.live import VOUCH_INTERVAL_S, Heard
+from edge.signals.settings import SERIAL, SignalSource
+from protocol.connection import Connection
+from protocol.settings import Broker
+
+REOPEN_S = 1.0
+MAX_FRAME_BYTES = 256
+_FRAME_ENDS = re.compile(rb"[\r\n\x02\x03]")  # line ends, STX and ETX
+
+
+def listen_mqtt(settings: SignalSource, broker: Broker, stop: threading.Event) -> Iterator[Heard]:
+    topics = [topic for topic in (settings.topic, settings.availability) if topic]
+    offline = False
+    with Connection(broker, topics) as connection:
+        while not stop.is_set():
+            payloads = []
+            for message in connection.receive(VOUCH_INTERVAL_S):
+                if message.topic != settings.topic:
+                    offline = message.payload.strip().lower() == b"offline"
+                elif message.payload and not message.retained:  # a retained swipe is of unknown age
+                    payloads.append((message.received_s, message.payload))
+            if offline or not connection.session:
+                problem = (
+                    "the reader is offline" if offline else connection.problem and f"no broker: {connection.problem}"
+                )
+                yield Heard(time.time(), "", payloads, problem)
+            else:
+                yield Heard(time.time(), f"{connection.session} {connection.dropped}", payloads)
+
+
+def listen_serial(settings: SignalSource, stop: threading.Event) -> Iterator[Heard]:
+    device = settings.source.removeprefix(SERIAL)
+    for attempt in itertools.count():
+        try:
+            with serial.Serial(device, settings.baud, timeout=VOUCH_INTERVAL_S, exclusive=True) as port:
+                yield from _frames(port, str(attempt), stop)
+        except (OSError, ValueError) as error:
+            yield Heard(time.time(), "", problem=f"{device}: {error}. Check the cable and the device's group.")
+        if stop.wait(REOPEN_S):
+            return
+
+
+def _frames(port: serial.Serial, link: str, stop: threading.Event) -> Iterator[Heard]:
+    unended = b""
+    while not stop.is_set():
+        data = port.read(port.in_waiting or 1)
+        *frames, unended = _FRAME_ENDS.split(unended + data)
+        # A pause ends a frame too, or keys pressed on a keypad would become the start of the next card's number.
+        if not data or len(unended) > MAX_FRAME_BYTES:
+            frames, unended = [*frames, unended], b""
+        now_s = time.time()
+        yield Heard(now_s, link, [(now_s, frame) for frame in frames if frame.strip()])
