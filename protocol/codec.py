@@ -1,15 +1,15 @@
 """Messages to bytes and back. Everything that arrives is validated here, once."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 import numpy as np
 
 from protocol.health import BoxStatus, CentralStatus
-from protocol.messages import MAX_MESSAGE_BYTES, VECTOR_DTYPE, Coverage, Event, Name, Signal, Track
+from protocol.messages import MAX_MESSAGE_BYTES, VECTOR_DTYPE, Coverage, Event, Signal, Track
 from protocol.receipts import Doubt, Receipt
-from protocol.topics import CENTRAL, VERSION, Address, Kind
+from protocol.topics import CENTRAL, VERSION, Address, is_name
 
 Parcel = Event | Doubt  # what an outbox carries
 Decoded = TypeVar("Decoded")
@@ -33,10 +33,6 @@ class MessageError(Exception):
         self.reason = reason
 
 
-def kind_of(parcel: Parcel) -> Kind:
-    return "track" if isinstance(parcel, Track) else "signal"
-
-
 def encode(message: Parcel | Receipt | BoxStatus | CentralStatus) -> bytes:
     return msgspec.msgpack.encode(message) if isinstance(message, Track) else msgspec.json.encode(message)
 
@@ -45,7 +41,8 @@ def decode(address: Address, payload: bytes) -> Parcel | Receipt | BoxStatus | C
     """Read a track, signal, status or receipt topic's message, or raise `MessageError`."""
     if address.version != VERSION:
         raise MessageError("wrong-version", f"this Doorsight speaks {VERSION}")
-    _parse(lambda name: msgspec.convert(name, Name), address.box)
+    if not is_name(address.box):
+        raise MessageError("malformed", "its topic names no box")
     if len(payload) > MAX_MESSAGE_BYTES:
         raise MessageError("oversized", f"more than {MAX_MESSAGE_BYTES} bytes")
     match address.kind:
@@ -64,7 +61,7 @@ def times_of(parcel: Parcel) -> tuple[float, float]:
     return (parcel.start_s, parcel.end_s) if isinstance(parcel, Track | Signal) else (parcel.since_s, parcel.until_s)
 
 
-def _parse(parser: Callable[[Any], Decoded], payload: bytes | str) -> Decoded:
+def _parse(parser: Callable[[bytes], Decoded], payload: bytes) -> Decoded:
     try:
         return parser(payload)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

@@ -1,6 +1,7 @@
 """Turn the [mqtt] table into what a socket needs, refusing anything unsafe."""
 
 import ipaddress
+import re
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,6 +43,14 @@ def resolve_endpoint(broker: Broker) -> Endpoint:
         )
     password = _read_password(broker.password_file) if broker.password_file else None
     return Endpoint(host, port, _tls(broker) if scheme == "mqtts" else None, broker.username, password)
+
+
+def public_certificate(broker: Broker) -> str:
+    """The client's certificate as PEM, without any key or chain that shares its file; empty if there is none."""
+    resolve_endpoint(broker)
+    text = broker.certificate.read_text(encoding="latin-1") if broker.certificate else ""
+    found = re.search("-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----", text, re.DOTALL)
+    return found[0] if found else ""
 
 
 def _split(url: str) -> tuple[str, str, int]:

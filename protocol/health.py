@@ -8,6 +8,10 @@ from protocol.messages import Role, Seconds, Text
 
 # Raising it saves traffic, and delays the news of a fault.
 STATUS_INTERVAL_S = 5.0
+# How long a box may send on one verdict about its clock. Raising it rides out slower receipts, and lengthens doubts.
+CLEARANCE_S = 30.0
+# Raising it stays quiet through longer restarts of central, and reports a wrong ACL later.
+UNANSWERED_S = 20.0
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 
@@ -45,7 +49,7 @@ class OutboxHealth(msgspec.Struct, frozen=True, kw_only=True):
     cap_bytes: Count = 0
     dropped: Count = 0  # ever, to stay under the cap
     set_aside: Count = 0  # ever, as too large or refused by central
-    unanswered_s: Seconds = 0  # how long it has been sending without a receipt
+    unanswered_s: Seconds = 0  # how long the first in the queue has waited there
     problem: str = ""  # why it cannot be written
 
 

@@ -1,6 +1,11 @@
 """Topics: doorsight/<version>/<sender>/<kind>. The broker's ACL makes the sender in a topic trustworthy."""
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
+
+import msgspec
+
+from protocol.messages import Name
 
 ROOT = "doorsight"
 VERSION = "v1"
@@ -20,6 +25,15 @@ class Address(NamedTuple):
 
 def topic(box: str, kind: Kind) -> str:
     return f"{ROOT}/{VERSION}/{box}/{kind}"
+
+
+@lru_cache(maxsize=1024)
+def is_name(text: str) -> bool:
+    try:
+        msgspec.convert(text, Name)
+    except msgspec.ValidationError:
+        return False
+    return True
 
 
 def parse_topic(text: str) -> Address | None:

@@ -1,0 +1,147 @@
+"""Events wait here, on disk, until central has receipted them."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+
+from edge import outbox_store as store
+from edge.outbox_store import Row
+from protocol.codec import Parcel
+from protocol.health import OutboxHealth
+from protocol.messages import MAX_MESSAGE_BYTES
+
+DEFAULT_CAP_BYTES = 10**9
+# Raising it makes room in fewer steps, and drops more than was needed.
+DROPPED_AT_ONCE = 20
+
+log = logging.getLogger(__name__)
+
+
+class DiskError(Exception):
+    """The outbox cannot be written now. Nothing of the failed change was kept."""
+
+
+class Outbox:
+    """Safe to share between threads. A feed is one source's ordered output."""
+
+    def __init__(self, folder: Path, cap_bytes: int = DEFAULT_CAP_BYTES) -> None:
+        self._db = store.open_outbox(folder)
+        self._cap_bytes = cap_bytes
+        self._lock = threading.RLock()
+        self._feeds = {feed for (feed,) in self._db.execute("SELECT DISTINCT feed FROM parcels WHERE span NOT NULL")}
+        self.bookmarks: dict[str, str] = dict(self._db.execute("SELECT key, value FROM bookmarks"))
+        # Live coverage comes a few times a second, and losing some only makes central abstain. So the latest of
+        # each span stays in memory, behind everything on disk, until something else must be written.
+        self._unsaved: dict[tuple[str, str | None], Row] = {}
+        self._problem = ""
+        self._head: tuple[int | None, float] = (None, 0.0)
+
+    def close(self) -> None:
+        with self._lock:
+            with suppress(DiskError):
+                self.save()
+            self._db.close()
+
+    def add(self, feed: str, parcels: Sequence[Parcel], bookmark: tuple[str, str] | None, *, live: bool) -> None:
+        """Keep the parcels and the bookmark together, dropping the oldest events if that passes the cap."""
+        rows = [store.pack(feed, parcel) for parcel in parcels]
+        with self._lock:
+            self._feeds.add(feed)
+            moved = bookmark if bookmark and self.bookmarks.get(bookmark[0]) != bookmark[1] else None
+            if live and not moved and all(row.span and len(row.payload) <= MAX_MESSAGE_BYTES for row in rows):
+                self._unsaved.update({(feed, row.span): row for row in rows})
+            elif rows or moved:
+                self.save(moved, rows)
+
+    def save(self, bookmark: tuple[str, str] | None = None, rows: Sequence[Row] = ()) -> None:
+        """Write the coverage held in memory, then the rows and the bookmark."""
+        with self._lock:
+            with self._writing():
+                for row in (*self._unsaved.values(), *rows):
+                    store.append(self._db, row)
+                if bookmark:
+                    self._db.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", bookmark)
+                while store.size_bytes(self._db) > self._cap_bytes and store.drop_oldest(self._db, DROPPED_AT_ONCE):
+                    pass
+            self._unsaved.clear()
+            self.bookmarks.update([bookmark] if bookmark else [])
+
+    def due(self, count: int, sent: Collection[str]) -> list[Row]:
+        """Up to `count` rows not among the `sent` digests: free coverage, then events from both ends of the queue.
+
+        The newest go beside the oldest so that live events pass a backlog. Coverage is free only once every event
+        before it in its feed is receipted, so no loss or reordering on the way can bring it to central early.
+        """
+        with self._lock:
+            coverage = [row for row in self._free_coverage() if row.digest not in sent][:count]
+            room = count - len(coverage)
+            oldest = (position for position, name in store.events(self._db, "ASC") if name not in sent)
+            newest = (position for position, name in store.events(self._db, "DESC") if name not in sent)
+            positions = {*islice(oldest, room - room // 4), *islice(newest, room // 4)}
+            return coverage + [store.row_at(self._db, position) for position in sorted(positions)]
+
+    def settle(self, stored: Collection[str], refused: Collection[str]) -> None:
+        """Forget what central has answered for. A refused event leaves a doubt in its place."""
+        with self._lock:
+            answered = {*stored, *refused}
+            self._unsaved = {key: row for key, row in self._unsaved.items() if row.digest not in answered}
+            with self._writing():
+                for name in stored:
+                    store.remove(self._db, name)
+                for name in refused:
+                    store.set_aside(self._db, name)
+
+    @property
+    def empty(self) -> bool:
+        with self._lock:
+            return not self._unsaved and self._first_position() is None
+
+    @property
+    def crowded(self) -> bool:
+        """True past half the cap, where sources that can wait should leave the rest to those that cannot."""
+        with self._lock:
+            return store.size_bytes(self._db) > self._cap_bytes / 2 and self._first_position() is not None
+
+    def health(self) -> OutboxHealth:
+        with self._lock:
+            first, now_s = self._first_position(), time.monotonic()
+            if first is None or first != self._head[0]:
+                self._head = (first, now_s)
+            return OutboxHealth(
+                waiting=self._db.execute("SELECT count(*) FROM parcels WHERE span IS NULL").fetchone()[0],
+                size_bytes=store.size_bytes(self._db),
+                cap_bytes=self._cap_bytes,
+                unanswered_s=now_s - self._head[1],
+                problem=self._problem,
+                **dict(self._db.execute("SELECT cause, events FROM losses")),
+            )
+
+    def _first_position(self) -> int | None:
+        position: int | None = self._db.execute("SELECT min(position) FROM parcels").fetchone()[0]
+        return position
+
+    def _free_coverage(self) -> Iterator[Row]:
+        for feed in self._feeds:
+            yield from store.free_coverage(self._db, feed)
+        yield from (row for row in self._unsaved.values() if store.first_event(self._db, row.feed) is None)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        changes = self._db.total_changes
+        try:
+            with self._db:
+                yield
+        except sqlite3.OperationalError as error:
+            if not self._problem:
+                log.error("The outbox cannot be written: %s. Sources wait until there is room.", error)
+            self._problem = str(error)
+            with suppress(sqlite3.OperationalError):  # lets the log's own space be used again
+                self._db.execute("PRAGMA wal_checkpoint(RESTART)")
+            raise DiskError from error
+        if self._db.total_changes > changes:
+            self._problem = ""
