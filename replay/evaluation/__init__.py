@@ -1,0 +1,1 @@
+"""Measure results against known truth."""
