@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from edge.signals.logs import LogFiles
+from edge.signals.logs import LogFiles, tell_if_late
 from edge.signals.tail import Mark, Tail, stamp
 from edge.source import Batch
 from protocol.errors import InputError
@@ -26,8 +26,8 @@ IDLE_S = 3600
 class FollowedLogs:
     endless = True
 
-    def __init__(self, files: LogFiles) -> None:
-        self._files, self._settings = files, files.settings
+    def __init__(self, files: LogFiles, kept_hours: float) -> None:
+        self._files, self._settings, self._kept_hours = files, files.settings, kept_hours
         self._tails: dict[Path, Tail] = {}
         self._marks: dict[Path, Mark] = {}
         self._stamps: dict[Path, str] = {}  # at the last look
@@ -92,7 +92,7 @@ class FollowedLogs:
         still = self._stamps.get(path) == stamp(status)
         if not (tail := self._tails.get(path) or self._open(path, status, bookmarks, still=still)):
             return
-        yield from tail.read()
+        yield from tell_if_late(tail.read(), path, self._kept_hours)
         if not tail.log.growing or (not newest and abs(now_s - status.st_mtime) > IDLE_S):
             yield from tail.finish(stamp(status))
             self._close(path)

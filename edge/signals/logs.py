@@ -1,6 +1,7 @@
 """A file, folder or pattern of logs, read once."""
 
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -92,6 +93,20 @@ class Logs:
                 "signals": sum(log.tally.read for log in logs),
                 "skipped_rows": sum(log.tally.total_skipped for log in logs),
             },
+        )
+
+
+def tell_if_late(batches: Iterable[Batch], path: Path, kept_hours: float) -> Iterator[Batch]:
+    """Pass the batches on, then say if central will have deleted the faces of some of their signals."""
+    limit_s, late = time.time() - kept_hours * 3600, 0
+    for batch in batches:
+        late += sum(isinstance(event, Signal) and event.end_s < limit_s for event in batch.events)
+        yield batch
+    if late:
+        yield Batch(
+            problem=f"{path}: {late:,} signals are more than {kept_hours:g} hours old. Central deletes a face that is "
+            "near no ID that long after receiving it, so they may link to nothing. Import sooner, or raise "
+            "stranger_hours under [privacy]."
         )
 
 

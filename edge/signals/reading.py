@@ -18,6 +18,7 @@ MAX_REASONS = 20
 @dataclass
 class Tally:
     read: int = 0
+    without_seconds: int = 0
     total_skipped: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     first_lines: dict[str, int] = field(default_factory=dict)

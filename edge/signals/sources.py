@@ -1,5 +1,6 @@
 """Open the source that a [[signals]] table describes."""
 
+import math
 from collections.abc import Iterable
 from functools import partial
 from zoneinfo import ZoneInfo
@@ -22,11 +23,15 @@ def open_signals(
     broker: Broker | None = None,
     follow: bool,
     known_zones: Iterable[str] = (),
+    kept_hours: float = math.inf,
 ) -> Source:
-    """`known_zones` are the cameras' zones, whose spelling a log's zones take if only their letter case differs."""
+    """`known_zones` are the cameras' zones, whose spelling a log's zones take if only their letter case differs.
+
+    `kept_hours` is how long central keeps a face that no signal has claimed; a followed log is told if it is later.
+    """
     if not settings.live:
         files = LogFiles(settings, timezone, known_zones)
-        return FollowedLogs(files) if follow else Logs(files)
+        return FollowedLogs(files, kept_hours) if follow else Logs(files)
     zone = Zones(settings, known_zones).of("")
     if settings.source != MQTT:
         return LiveReader(settings, zone, partial(listen_serial, settings))

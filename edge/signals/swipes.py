@@ -145,7 +145,9 @@ class SwipeLog(Log):
 
     def _signal(self, swipe: Swipe, time_s: float) -> Signal:
         self.tally.read += 1
-        return make_signal(swipe.badge, swipe.zone, time_s, time_s + self._width_s(swipe.moment), swipe.result)
+        if width_s := self._width_s(swipe.moment):
+            self.tally.without_seconds += 1
+        return make_signal(swipe.badge, swipe.zone, time_s, time_s + width_s, swipe.result)
 
     def _width_s(self, moment: Moment) -> float:
         if moment.time_s % MINUTE_S:

@@ -12,6 +12,7 @@ from edge.signals.logs import LogFiles, in_chunks
 from edge.source import Batch
 from edge.tables.text import open_file
 from protocol.errors import InputError
+from protocol.messages import Signal
 
 
 class Mark(msgspec.Struct, frozen=True):
@@ -30,6 +31,8 @@ def stamp(status: os.stat_result) -> str:
 
 
 class Tail:
+    _unsent: Iterator[Signal]
+
     def __init__(self, files: LogFiles, path: Path, sent: Mark, key: str) -> None:
         self._label, self._key, self.mark = files.settings.label, key, Mark()
         self._file = open_file(path)
