@@ -1,5 +1,7 @@
 """Five-point alignment. Landmarks are (5, 2) x and y: two eyes, the nose's tip, two mouth corners, left first."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -49,6 +51,11 @@ def frontalness(landmarks: Floats) -> float:
     return float(max(0.0, 1 - abs(nose_x - TEMPLATE[2, 0]) / 24))
 
 
-def inner_face(crop: Pixels) -> Pixels:
-    """The (64, 64) grey middle of an aligned crop, brow to chin, with little hair or background."""
-    return cv2.resize(grey(crop)[16:, 8:-8], (64, 64), interpolation=cv2.INTER_AREA)
+def grey_squares(images: Sequence[Pixels], side_px: int) -> Pixels:
+    """(images, side, side) grey pixels."""
+    return np.stack([cv2.resize(grey(image), (side_px, side_px), interpolation=cv2.INTER_AREA) for image in images])
+
+
+def inner_faces(crops: Sequence[Pixels], side_px: int) -> Pixels:
+    """The grey middle of each aligned crop, brow to chin, with little hair or background."""
+    return grey_squares([crop[16:, 8:-8] for crop in crops], side_px)

@@ -8,14 +8,13 @@ from typing import Protocol
 
 import numpy as np
 
-from models.alignment import inner_face
-from models.arrays import Floats, Pixels
+from models.arrays import Floats, Pixels, unit
 from models.correlation import FilterSums, face_spectra, match, uotsdf
 from models.errors import ModelError
 from models.fourier import invert, transform
-from models.orientation import DIRECTIONS, orientation_channels
+from models.orientation import DIRECTIONS
+from models.texture import FILTER_CELLS, filter_channels
 
-FILTER_CELLS = 16
 # ΣX travels as its inverse transform, which is real and needs only eight bits a value.
 _PACKED = np.dtype(
     [
@@ -32,7 +31,7 @@ class Embeds(Protocol):
     most_faces: int
 
     def embed(self, crops: Sequence[Pixels]) -> Floats:
-        """Aligned crops of one person as one unit vector."""
+        """Aligned crops as (crops, values) unit vectors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +55,11 @@ class Describer:
     def describe(self, crops: Sequence[Pixels], qualities: Sequence[float]) -> Appearance:
         """Describe one person from aligned crops in time order, each with a quality that is higher for better."""
         chosen = [crops[index] for index in representatives(qualities, self.most_faces)]
-        return Appearance(self.embedder.embed(chosen), pack_filter(filter_sums(chosen)))
+        return Appearance(self.vector(chosen), pack_filter(filter_sums(chosen)))
+
+    def vector(self, crops: Sequence[Pixels]) -> Floats:
+        """The unit vector of all these crops together."""
+        return unit(self.embedder.embed(crops).sum(0))
 
 
 def representatives(qualities: Sequence[float], most: int) -> list[int]:
@@ -67,8 +70,7 @@ def representatives(qualities: Sequence[float], most: int) -> list[int]:
 
 
 def filter_sums(crops: Sequence[Pixels]) -> FilterSums:
-    faces = np.stack([inner_face(crop) for crop in crops])
-    return FilterSums.of(face_spectra(orientation_channels(faces, FILTER_CELLS)))
+    return FilterSums.of(face_spectra(filter_channels(crops)))
 
 
 def pack_filter(sums: FilterSums) -> bytes:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnx
 
 from models.alignment import CROP_PX
 from models.arrays import Floats, Pixels, unit
+from models.graph import read_graph
 from models.manifest import EmbedderFile
 from models.runtime import open_session
 
@@ -29,8 +29,8 @@ class Embedder:
             raise ValueError(f"its output has {trial.size} values; 2 to {MAX_VALUES} finite ones are needed")
 
     def embed(self, crops: Sequence[Pixels]) -> Floats:
-        """Aligned crops, grey or BGR, as one unit vector."""
-        return unit(unit(np.stack([self._run(crop) for crop in crops])).sum(0))
+        """Aligned crops, grey or BGR, as (crops, values) unit vectors."""
+        return unit(np.stack([self._run(crop) for crop in crops]))
 
     def _run(self, crop: Pixels) -> Floats:
         colour = cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR) if crop.ndim == 2 else crop
@@ -41,7 +41,7 @@ class Embedder:
 
 def _with_fixed_weights(path: Path) -> bytes:
     """Older exports list their weights among the inputs, which stops ONNX Runtime from fusing layers."""
-    model = onnx.load(path)
+    model = read_graph(path)
     weights = {tensor.name for tensor in model.graph.initializer}
     inputs = [entry for entry in model.graph.input if entry.name not in weights]
     model.graph.ClearField("input")

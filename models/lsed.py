@@ -10,6 +10,7 @@ from models.arrays import Floats, Pixels
 from models.shipped import shipped
 
 BLOCK_PX, STEP_PX, FREQUENCIES = 8, 2, 4
+PAPER_LAYOUTS = ((64, 5), (96, 3))  # the side in pixels and in regions, for YaleB and for LFW
 # In grey levels². Raising it keeps noise in flat blocks from being read as texture, and loses texture in shadow.
 VARIANCE_FLOOR = 1.0
 
@@ -29,6 +30,11 @@ class Dictionary:
         # Anything smaller would be a denormal number, which is many times slower to work with.
         return np.asarray(np.exp(np.maximum(logs, -30, out=logs), out=logs))
 
+    def pooled(self, textures: Floats, shares: Floats) -> Floats:
+        """Equation 1 for each block, averaged by (regions, blocks) shares: (regions, words)."""
+        likelihoods = self.likelihoods(textures)
+        return np.asarray((shares / np.einsum("ij->i", likelihoods)) @ likelihoods)
+
     @cached_property
     def _quadratic(self) -> Floats:
         constant = np.log(self.weights) - (self.means**2 / self.variances + np.log(self.variances)).sum(1) / 2
@@ -36,12 +42,12 @@ class Dictionary:
 
 
 @cache
-def shipped_dictionary(name: str = "dictionary") -> Dictionary:
+def shipped_dictionary(name: str) -> Dictionary:
     return Dictionary(**shipped(name))
 
 
 def block_textures(face: Pixels) -> Floats:
-    """(blocks, 15): the low DCT terms of each overlapping block of a grey square, at zero mean and unit variance."""
+    """(blocks, 15): the low DCT terms of each overlapping block of a grey image, at zero mean and unit variance."""
     windows = sliding_window_view(face.astype(np.float32), (BLOCK_PX, BLOCK_PX))[::STEP_PX, ::STEP_PX]
     terms = windows.reshape(-1, BLOCK_PX**2) @ _dct_basis()
     variance = np.vecdot(terms, terms) / BLOCK_PX**2
@@ -49,9 +55,14 @@ def block_textures(face: Pixels) -> Floats:
 
 
 def region_histograms(face: Pixels, dictionary: Dictionary, regions: int = 3) -> Floats:
-    """Equation 1, averaged over each of `regions` × `regions` parts of a grey square: (regions², words)."""
-    likelihoods = dictionary.likelihoods(block_textures(face))
-    return np.asarray((_region_shares(len(face), regions) / np.einsum("ij->i", likelihoods)) @ likelihoods)
+    """The descriptor as published, over `regions` × `regions` parts of a grey square: (regions², words)."""
+    return dictionary.pooled(block_textures(face), _region_shares(len(face), regions))
+
+
+def cohort_histograms(side_px: int, regions: int) -> Floats:
+    """(32, regions², 1024) for equation 3, in one of the PAPER_LAYOUTS. They are stored as scaled square roots."""
+    histograms = shipped("paper-cohort")[f"{side_px}-{regions}"] ** 2
+    return np.asarray(histograms / histograms.sum(2, keepdims=True))
 
 
 @cache

@@ -28,13 +28,19 @@ def orientation_channels(faces: Pixels, cells: int) -> Floats:
     return np.asarray(np.sqrt(pooled / (contrast + CONTRAST_FLOOR * contrast.mean((2, 3), keepdims=True) + 1e-3)))
 
 
+def folded(channels: Floats) -> Floats:
+    """The left half of (..., 8, cells, cells) channels plus that of their mirror image."""
+    mirrored = channels[..., (DIRECTIONS // 2 - np.arange(DIRECTIONS)) % DIRECTIONS, :, ::-1]
+    return np.asarray((channels + mirrored)[..., : channels.shape[-1] // 2])
+
+
 def _pool(planes: Floats, cells: int, reach_cells: int) -> Floats:
-    tents = _tents(planes.shape[-1], cells, reach_cells)
-    return np.asarray(tents @ planes @ tents.T)
+    weights = tents(planes.shape[-1], cells, reach_cells)
+    return np.asarray(weights @ planes @ weights.T)
 
 
 @cache
-def _tents(side: int, cells: int, reach_cells: int) -> Floats:
+def tents(side: int, cells: int, reach_cells: int = 1) -> Floats:
     """(cells, side) triangular weights, each row summing to 1."""
     offsets = (np.arange(side) + 0.5) * cells / side - (np.arange(cells)[:, None] + 0.5)
     weights = np.maximum(reach_cells - np.abs(offsets), 0)

@@ -8,7 +8,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from models.alignment import align, frontalness, grey
+from models.alignment import align, frontalness, grey_squares
 from models.arrays import Floats, Pixels
 from models.catalog import ModelChoice, Models, load_models
 from models.descriptor import representatives
@@ -48,13 +48,12 @@ def _describe(choice: ModelChoice, cropped: bool, images: Iterator[Pixels]) -> F
     if not faces:
         return None
     chosen = representatives([fit.score * (0.1 + frontalness(fit.landmarks)) for _, fit in faces], MOST_DESCRIBED)
-    return _loaded(choice).describer.embedder.embed([faces[index][0] for index in chosen])
+    return _loaded(choice).describer.vector([faces[index][0] for index in chosen])
 
 
 def _grey_faces(choice: ModelChoice, cropped: bool, side_px: int, images: Iterator[Pixels]) -> Pixels | None:
-    crops = images if cropped else (crop for crop, _ in _faces(choice, cropped, images))
-    faces = [cv2.resize(grey(crop), (side_px, side_px), interpolation=cv2.INTER_AREA) for crop in crops]
-    return np.stack(faces) if faces else None
+    crops = list(images) if cropped else [crop for crop, _ in _faces(choice, cropped, images)]
+    return grey_squares(crops, side_px) if crops else None
 
 
 def _faces(choice: ModelChoice, cropped: bool, images: Iterator[Pixels]) -> Iterator[tuple[Pixels, Fit]]:

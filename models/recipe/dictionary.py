@@ -1,17 +1,15 @@
 """Fits LSED's Gaussian dictionary by expectation-maximisation."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.random import Generator
 
 from models.arrays import Floats, Pixels
 from models.lsed import Dictionary, block_textures
 
-BLOCKS_A_FACE = 50
+BLOCKS_A_FACE = 100
 
 
-def train_dictionary(faces: Sequence[Pixels], words: int, random: Generator, rounds: int = 20) -> Dictionary:
+def train_dictionary(faces: Pixels, words: int, random: Generator, rounds: int = 20) -> Dictionary:
     textures = np.concatenate([random.choice(block_textures(face), BLOCKS_A_FACE, replace=False) for face in faces])
     variances = np.tile(textures.var(0) / 4, (words, 1))
     dictionary = Dictionary(np.full(words, 1 / words), random.choice(textures, words, replace=False), variances)
