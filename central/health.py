@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -81,6 +81,12 @@ class Fleet:
             record.verdict = verdict or record.verdict
             record.doubted_s = now_s if verdict and verdict.doubts else record.doubted_s
 
+    def forget_absent(self, known: Container[str], now_s: float) -> None:
+        """Drop the boxes that are neither known to the store nor online."""
+        with self._lock:
+            records = self._records.items()
+            self._records = {box: each for box, each in records if box in known or _state(each, now_s) == "online"}
+
     def count_stored(self, box: str, count: int) -> None:
         with self._lock:
             self._stored[box] += count
@@ -107,9 +113,12 @@ class Fleet:
             return SiteHealth((*own_warnings, *set_aside), boxes, dict(self._stored), dict(self._set_aside))
 
 
+def _state(record: _Record, now_s: float) -> State:
+    return "silent" if record.state == "online" and now_s - record.heard_s > SILENT_S else record.state
+
+
 def _box_health(name: str, record: _Record, usual_models: str | None, now_s: float) -> BoxHealth:
-    status = record.status
-    state = "silent" if record.state == "online" and now_s - record.heard_s > SILENT_S else record.state
+    status, state = record.status, _state(record, now_s)
     expiry_s = pem_expiry_s(status.certificate)
     warnings = (
         *_presence_warnings(state, record, now_s),
@@ -123,9 +132,9 @@ def _box_health(name: str, record: _Record, usual_models: str | None, now_s: flo
 
 def _presence_warnings(state: State, record: _Record, now_s: float) -> Iterator[str]:
     if state in ("silent", "lost"):
-        yield "It is not reporting, so alerts in its zones wait. Check its power, network and service."
+        yield "It is not reporting, so alerts in its zones wait. Check it, or run `doorsight forget-box` if it is gone."
     elif state == "stopped" and record.status.clock:
-        yield "It was stopped, so alerts in its zones wait."
+        yield "It was stopped, so alerts in its zones wait. Start it, or run `doorsight forget-box` if it is gone."
     if _recent(record.namesake_s, now_s):
         yield "Two boxes have been using this name. Give each its own with `doorsight add-box`."
 
@@ -152,9 +161,9 @@ def _status_warnings(status: BoxStatus, usual_models: str | None) -> Iterator[st
         yield "Its events get no receipts. Check central's disk and the broker's ACL."
     if outbox.dropped and outbox.waiting:
         yield f"Its outbox has been full, and has dropped {outbox.dropped} events."
-    yield from (
-        f"{source.name}: {source.problem or 'failing'}" for source in status.sources if source.state == "failing"
-    )
+    for source in status.sources:
+        if source.state == "failing":
+            yield f"{source.name}: {source.problem or 'failing'}"
 
 
 def _recent(time_s: float | None, now_s: float) -> bool:

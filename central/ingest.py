@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from central.boxes import note_box
 from central.doubts import Verdict, judge_clock, record_doubt
 from central.health import Fleet
 from central.privacy.tombstones import surviving
@@ -20,7 +21,6 @@ from protocol.receipts import Doubt, Receipt, digest
 from protocol.topics import CENTRAL, VERSION, Address, is_name, parse_topic
 
 DIGESTS_PER_RECEIPT = 200  # stored and refused each; with its doubts, a receipt then fits one message
-DAY_S = 86_400
 # Live coverage never stops, and matters only while an observation may be open. Once no event has come for
 # QUIET_S, it is committed every LAZY_S. Raising LAZY_S spares the disk; it must stay under a box's time to resend.
 QUIET_S = 120.0
@@ -35,6 +35,7 @@ class Post:
     doubts: list[Doubt] = field(default_factory=list)
     stored: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
+    status: BoxStatus | None = None
     verdict: Verdict | None = None
 
 
@@ -55,6 +56,10 @@ class Ingest:
                 self._take(address, message)
             except MessageError as error:
                 self._set_aside(address, message, error)
+
+    @property
+    def holds_events(self) -> bool:
+        return any(post.events for post in self._posts.values())
 
     def due(self, now_s: float) -> bool:
         quiet = not self._urgent and now_s - self._event_s > QUIET_S
@@ -99,6 +104,8 @@ class Ingest:
         verdict = judge_clock(status.clock, message.received_s) if status.clock and not message.retained else None
         self._fleet.hear(box, status, verdict, message.received_s, retained=message.retained)
         post, self._urgent = self._posts[box], True
+        if status.state != "lost" and not message.retained:
+            post.status = status
         if verdict:
             post.verdict = verdict
             post.doubts += verdict.doubts
@@ -123,11 +130,8 @@ class Ingest:
     def _store(self, box: str, post: Post, now_s: float) -> int:
         for doubt in post.doubts:
             record_doubt(self._db, box, doubt)
-        if post.verdict:
-            self._db.execute(
-                "INSERT INTO boxes VALUES (?1, ?2) ON CONFLICT DO UPDATE SET heard_day = ?2 WHERE heard_day != ?2",
-                (box, int(now_s // DAY_S)),
-            )
+        if post.status:
+            note_box(self._db, box, live=post.status.clock is not None)
         return store_events(self._db, box, surviving(self._db, post.events), now_s) if post.events else 0
 
 
@@ -143,8 +147,3 @@ def receipts(post: Post, session: str, now_s: float) -> Iterator[Receipt]:
             clock_right=bool(post.verdict and post.verdict.right),
             doubts=post.verdict.doubts if post.verdict else (),
         )
-
-
-def expected_boxes(db: sqlite3.Connection, now_s: float, days: float) -> list[str]:
-    """The live boxes heard in the last so many days."""
-    return [row[0] for row in db.execute("SELECT name FROM boxes WHERE heard_day >= ?", (now_s // DAY_S - days,))]

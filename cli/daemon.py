@@ -53,6 +53,8 @@ def sole_use(state: Path) -> Iterator[None]:
     """Make a private state folder and lock it. The lock ends with this process, even if its children live on."""
     try:
         state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if state.stat().st_uid != os.geteuid():  # root would leave files that the daemon cannot open
+            raise InputError(f"{state} belongs to another user. Run this as that user, with sudo -u.")
         state.chmod(0o700)
         lock = (state / LOCK_NAME).open("a")
     except OSError as error:

@@ -24,6 +24,8 @@ WINDOW = 256
 RESEND_S = 5.0
 KNOCK_INTERVAL_S = 0.5
 IDLE_S = 0.25
+# Raising it lets a one-off command outwait a busier central, and reports an absent one later.
+PATIENCE_S = 60.0
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +55,7 @@ class Uplink:
         self.turned_s = time.monotonic()  # when the thread last went round
         self._sent: dict[str, float] = {}  # digests awaiting a receipt, oldest first
         self._session = self._central_session = ""  # the second is empty until central answers
-        self._knocked_s = self._heard_s = 0.0
+        self._knocked_s = self._heard_s = self._settled_s = 0.0
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="uplink", daemon=True)
 
@@ -80,11 +82,20 @@ class Uplink:
         if not self._thread.is_alive():
             raise RuntimeError("the uplink's thread has ended")
 
-    def add(self, feed: str, batch: Batch, *, live: bool = False) -> None:
-        """Keep a batch, waiting for as long as `offer` declines it."""
-        while not self.offer(feed, batch.events, batch.bookmark, live=live):
-            self.check()
-            time.sleep(IDLE_S)
+    def add(self, feed: str, batch: Batch) -> None:
+        self.send(feed, batch.events)
+
+    def send(self, feed: str, parcels: Sequence[Parcel]) -> None:
+        """Keep the parcels, waiting for as long as `offer` declines them."""
+        started_s = time.monotonic()
+        while not self.offer(feed, parcels, None, live=False):
+            self._wait(started_s)
+
+    def drain(self) -> None:
+        """Wait until everything is receipted."""
+        started_s = time.monotonic()
+        while not self.drained:
+            self._wait(started_s)
 
     def offer(self, feed: str, parcels: Sequence[Parcel], bookmark: tuple[str, str] | None, *, live: bool) -> bool:
         """Keep the parcels, unless the disk is full, or the outbox is half full and they are not `live`."""
@@ -96,6 +107,17 @@ class Uplink:
             return False
         self.connection.wake()
         return True
+
+    def _wait(self, started_s: float) -> None:
+        """Pause for a one-off command, which gives up where a daemon would go on trying."""
+        self.check()
+        if time.monotonic() - max(started_s, self._settled_s) > PATIENCE_S:
+            cause = self.connection.problem or self.outbox.health().problem or "no receipts came"
+            raise InputError(
+                f"Not everything reached central through {self.connection.address}: {cause}. Check that the broker "
+                f"and central are running and that these credentials may speak as {self._box}, then run this again."
+            )
+        time.sleep(0.02)
 
     def _run(self) -> None:
         while not self._closing.is_set():
@@ -139,6 +161,7 @@ class Uplink:
         with suppress(DiskError):  # they stay, and are sent again when their time is up
             if stored or refused:
                 self.outbox.settle(stored, refused)
+                self._settled_s = time.monotonic()
             for name in (*stored, *refused):
                 self._sent.pop(name, None)
 

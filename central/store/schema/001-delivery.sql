@@ -1,2 +1,10 @@
--- Boxes with live sources, so that one which never reports after a restart is missed.
-CREATE TABLE boxes (name TEXT PRIMARY KEY, heard_day INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+-- Boxes that have reported. A live one that never reports after central restarts is missed.
+CREATE TABLE boxes (name TEXT PRIMARY KEY, live INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
+-- Zones no longer wait for these, unless they have sent coverage since. What they covered before still counts.
+CREATE TABLE retired_sources (
+    box TEXT NOT NULL,
+    source TEXT NOT NULL,
+    retired_s REAL NOT NULL,
+    PRIMARY KEY (box, source)
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,32 @@
+"""Which boxes central expects to hear from."""
+
+import sqlite3
+
+from central.privacy.audit import Desk
+from central.store.database import mark_decided, transaction
+from protocol.errors import InputError
+
+
+def note_box(db: sqlite3.Connection, box: str, *, live: bool) -> None:
+    db.execute("INSERT INTO boxes VALUES (?1, ?2) ON CONFLICT DO UPDATE SET live = ?2 WHERE live != ?2", (box, live))
+
+
+def known_boxes(db: sqlite3.Connection) -> dict[str, bool]:
+    """Each box that has reported and is not forgotten, and whether it has live sources."""
+    return {name: bool(live) for name, live in db.execute("SELECT name, live FROM boxes")}
+
+
+def forget_box(desk: Desk, box: str, source: str | None) -> list[str]:
+    """Stop waiting for a box, or for one source of it, until it is heard again. Return the sources."""
+    db = desk.db
+    with transaction(db):
+        sources = [name for (name,) in db.execute("SELECT DISTINCT source FROM coverage WHERE box = ?", (box,))]
+        if source is not None and source not in sources:
+            raise InputError(f"{box!r} has no source named {source!r}. It has: {', '.join(sources) or 'none'}.")
+        if source is None and not db.execute("DELETE FROM boxes WHERE name = ?", (box,)).rowcount and not sources:
+            raise InputError(f"No box is named {box!r}. Central knows: {', '.join(known_boxes(db)) or 'none'}.")
+        retired = sources if source is None else [source]
+        db.executemany("REPLACE INTO retired_sources VALUES (?, ?, ?)", [(box, name, desk.now_s) for name in retired])
+        desk.record("forget-box", detail=f"{box}: {', '.join(retired)}")
+        mark_decided(db)
+    return retired
