@@ -2,7 +2,7 @@
 
 import sqlite3
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, time
 from pathlib import Path
 
 from central.privacy.hashing import site_hasher
@@ -26,6 +26,9 @@ class Desk:
 
     def local(self, time_s: float) -> datetime:
         return datetime.fromtimestamp(round(time_s, 3), self.policy.timezone)
+
+    def noon_s(self, day: date | None) -> float | None:
+        return datetime.combine(day, time(12), self.policy.timezone).timestamp() if day else None
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def add(desk: Desk, grant: Grant) -> None:
     since_s = _start_s(desk, grant)
     if not grant.badge:
         raise InputError("Give the ID whose holder consents.")
-    if grant.until_s is not None and grant.until_s <= since_s:
+    if _end_s(grant) <= since_s:
         raise InputError("The consent would end before it starts. Check both dates.")
     with transaction(desk.db):
         desk.db.execute("INSERT OR REPLACE INTO consents VALUES (?, ?, ?)", (grant.badge, since_s, grant.until_s))
@@ -75,19 +75,19 @@ def add(desk: Desk, grant: Grant) -> None:
 
 
 def add_list(desk: Desk, grants: Iterable[Grant]) -> tuple[int, int]:
-    """Record a list's new consents, all or none. Return how many were added and how many refused.
+    """Record what a list changes, all or none. Return how many rows changed something and how many were refused.
 
     An old list must not undo a withdrawal or an erasure, so after one only a row with a later date counts.
     """
-    added = refused = 0
+    changed = refused = 0
     with transaction(desk.db):
-        for grant in grants:
-            if _overruled(desk, grant):
+        for grant in sorted(grants, key=lambda grant: -_end_s(grant)):  # of two rows for one ID, the shorter wins
+            if _end_s(grant) > desk.now_s and _overruled(desk, grant):
                 refused += 1
-            elif not _recorded(desk, grant) and (grant.until_s or FOREVER_S) > _start_s(desk, grant):
-                add(desk, grant)
-                added += 1
-    return added, refused
+            elif change := _change(desk, grant):
+                add(desk, change)
+                changed += 1
+    return changed, refused
 
 
 def withdraw(desk: Desk, badge: str) -> None:
@@ -124,6 +124,19 @@ def _overruled(desk: Desk, grant: Grant) -> bool:
     return bool(withdrawn.fetchone()) or was_erased(db, grant.badge, since_s)
 
 
-def _recorded(desk: Desk, grant: Grant) -> bool:
-    query = "SELECT 1 FROM consents WHERE badge = ? AND since_s = coalesce(?, since_s) AND until_s IS ?"
-    return desk.db.execute(query, (grant.badge, grant.since_s, grant.until_s)).fetchone() is not None
+def _change(desk: Desk, grant: Grant) -> Grant | None:
+    """What a row adds to the record, if anything. A row with no start speaks of the consent that is running."""
+    if grant.since_s is not None:
+        query = "SELECT 1 FROM consents WHERE badge = ? AND since_s = ? AND until_s IS ?"
+        recorded = desk.db.execute(query, (grant.badge, grant.since_s, grant.until_s)).fetchone()
+        return None if recorded or was_erased(desk.db, grant.badge, grant.since_s) else grant
+    query = "SELECT since_s, until_s FROM consents WHERE badge = ?1 AND since_s < ?2 AND coalesce(until_s > ?2, 1)"
+    running = desk.db.execute(query, (grant.badge, desk.now_s)).fetchone()
+    if running is None:
+        return grant if _end_s(grant) > desk.now_s else None
+    until_s = None if grant.until_s is None else max(grant.until_s, desk.now_s)
+    return None if until_s == running["until_s"] else Grant(grant.badge, running["since_s"], until_s)
+
+
+def _end_s(grant: Grant) -> float:
+    return FOREVER_S if grant.until_s is None else grant.until_s

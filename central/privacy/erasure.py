@@ -40,6 +40,9 @@ class Erasure:
     signals: int
     held_by: list[str]  # alerts on hold that forbid it
 
+    def __str__(self) -> str:
+        return f"{', '.join(self.ids)}, with {self.tracks} tracks and {self.signals} signals"
+
 
 @dataclass(frozen=True)
 class _Traces:

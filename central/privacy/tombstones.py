@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from central.privacy.hashing import Hasher, site_hasher
 from central.privacy.nearness import LONGEST_SWIPE_S, LONGEST_TRACK_S, REACH_S
 from central.privacy.removal import remove
+from central.privacy.retention import DAY_S
 from central.store.database import mark_decided
 from protocol.messages import Event, Signal, Track
-
-DAY_S = 86_400
 
 
 def surviving(db: sqlite3.Connection, events: Iterable[Event]) -> list[Event]:

@@ -1,0 +1,105 @@
+"""Every request passes here first: nothing is read, parsed or routed for a caller without credentials."""
+
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from central.console import accounts
+from central.console.accounts import Caller
+from central.console.rendering import CONTENT_POLICY, address, for_programs, problem, sign_in_page
+from central.privacy.audit import Desk
+from central.settings import Policy
+from central.store.database import open_store
+
+COOKIE = "doorsight_session"
+HEALTH_PATH = "/healthz"
+SIGN_IN_PATH = "/sign-in"
+LARGEST_BODY_BYTES = 16_384
+HEADERS = {
+    "Content-Security-Policy": CONTENT_POLICY,
+    "Cache-Control": "no-store",  # so that no browser keeps an erased face
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+Route = Callable[[Request], Awaitable[Response]]
+
+
+@dataclass(frozen=True)
+class Guard:
+    folder: Path
+    policy: Policy
+
+    async def __call__(self, request: Request, route: Route) -> Response:
+        response = await (route(request) if request.scope["path"] == HEALTH_PATH else self._admit(request, route))
+        response.headers.update(HEADERS)
+        return response
+
+    async def _admit(self, request: Request, route: Route) -> Response:
+        with closing(await run_in_threadpool(open_store, self.folder)) as db:
+            desk = Desk(db, self.folder, self.policy, "anonymous", time.time())
+            caller = request.state.caller = _identify(request, desk)
+            request.state.desk = replace(desk, actor=caller.name) if caller else desk
+            return _refusal(request, caller) or await route(request)
+
+
+def _identify(request: Request, desk: Desk) -> Caller | None:
+    """Pages take a session. The API takes a token, and for reading also a session, which pictures need."""
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if for_programs(request) and scheme.lower() == "bearer":
+        return accounts.token_caller(desk.db, secret.strip())
+    if for_programs(request) and request.method != "GET":
+        return None
+    return accounts.session_caller(desk.db, request.cookies.get(COOKIE, ""), desk.now_s)
+
+
+def _refusal(request: Request, caller: Caller | None) -> Response | None:
+    if caller is None and (request.method, request.scope["path"]) != ("POST", SIGN_IN_PATH):
+        if for_programs(request):
+            return problem(request, 401, "Send an API token as `Authorization: Bearer TOKEN`.")
+        return sign_in_page(request, address(request) if request.method == "GET" else "/")
+    if request.method == "GET":
+        return None
+    if not _same_origin(request):
+        return problem(request, 403, "That request came from another site.")
+    if "Transfer-Encoding" in request.headers or int(request.headers.get("Content-Length", 0)) > LARGEST_BODY_BYTES:
+        return problem(request, 413, f"Send a Content-Length, of at most {LARGEST_BODY_BYTES} bytes.")
+    return None
+
+
+def _same_origin(request: Request) -> bool:
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site == "same-origin"
+    origin = request.headers.get("Origin")
+    return origin is None or origin.partition("://")[2] == request.headers.get("Host")
+
+
+async def require_csrf_token(request: Request) -> None:
+    if request.method != "GET":
+        sent = str((await request.form()).get("csrf", ""))
+        if not secrets.compare_digest(sent.encode(), request.state.caller.csrf.encode()):
+            raise HTTPException(403, "That form is from an earlier session. Load the page again.")
+
+
+async def _viewer(request: Request) -> Desk:
+    desk: Desk = request.state.desk
+    return desk
+
+
+async def _admin(request: Request) -> Desk:
+    if request.state.caller.role != "admin":
+        raise HTTPException(403, "Only an administrator may do that.")
+    return await _viewer(request)
+
+
+Viewer = Annotated[Desk, Depends(_viewer)]
+Admin = Annotated[Desk, Depends(_admin)]
+Page = Annotated[int, Query(ge=1, le=1_000_000, description="Counted from 1. An empty page is past the end.")]

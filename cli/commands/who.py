@@ -1,0 +1,49 @@
+"""doorsight who: look an ID up."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from cli.desk import HeldOn, Id, open_desk
+from cli.options import Config, Json
+from cli.terminal import printable
+
+if TYPE_CHECKING:
+    from central.console.people import CardUser, Person
+
+app = typer.Typer()
+
+
+@app.command()
+def who(badge: Id, config: Config, held_on: HeldOn = None, as_json: Json = False) -> None:
+    """Say who owns an ID and who has been using it."""
+    import msgspec
+
+    from central.console.people import chosen_issue, look_up
+
+    with open_desk(config) as desk:
+        person = look_up(desk, chosen_issue(desk, badge, desk.noon_s(held_on)))
+    if as_json:
+        print(msgspec.json.format(msgspec.json.encode(person)).decode())
+    else:
+        print("\n".join(map(printable, _describe(person))))
+
+
+def _describe(person: "Person") -> list[str]:
+    lines = [f"{person.id}  {person.holder.name}".rstrip()]
+    if person.state == "linked":
+        lines.append(f"Linked to a face: confidence {person.confidence:.3f}, observations {person.observations}.")
+    else:
+        lines.append(f"Not linked ({person.state}). {person.reason}")
+        lines += [f"  Candidate: track {face.passage.track}, confidence {face.confidence:.2f}" for face in person.faces]
+    if person.other_ids:
+        lines.append(f"The same person's other IDs: {', '.join(person.other_ids)}")
+    lines += [f"Another holder: {other.name} (--held-on {other.held_on})" for other in person.other_holders]
+    return [*lines, f"Swipes: {person.swipes}", *map(_describe_user, person.users)]
+
+
+def _describe_user(user: "CardUser") -> str:
+    last = user.passage
+    owns = f"; owns {last.id} {last.name}".rstrip() if last.id and user.standing != "owner" else ""
+    when = last.time.isoformat(timespec="seconds")
+    return f"  {user.swipes:>4}  {user.standing:<12}  last {when} at {last.zone}, track {last.track}{owns}"
