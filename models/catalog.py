@@ -10,7 +10,6 @@ from models.detection import Detector
 from models.errors import ModelError
 from models.manifest import EmbedderFile, ModelFile, read_manifest
 from models.shipped import FOLDER, sha256
-from models.texture import TextureEmbedder
 
 # Part of every model name. Raise it with any change to how pixels become a vector or a filter.
 PREPROCESSING = 1
@@ -41,8 +40,7 @@ class Models:
 def resolve_models(choice: str) -> ModelChoice:
     """Take auto, builtin, neural or a folder. Only auto and neural may use the network."""
     if choice == "builtin":
-        name = _name("builtin", *map(sha256, sorted(FOLDER.glob("*.npz"))))
-        return ModelChoice(name, choice, "Using the built-in models.")
+        return ModelChoice(_name("builtin", "dictionary", "projection", facts=()), choice, "Using the built-in models.")
     if choice == "auto":
         return _best_available()
     if choice != "neural":
@@ -55,7 +53,7 @@ def resolve_models(choice: str) -> ModelChoice:
 
 def load_models(choice: ModelChoice) -> Models:
     if choice.neural is None:
-        return Models(choice.name, Cascade(), Describer(TextureEmbedder()))
+        return Models(choice.name, Cascade(), Describer())
     from models.embedder import Embedder
     from models.runtime import blamed_on
     from models.yunet import YuNet
@@ -81,7 +79,8 @@ def _published(*, may_download: bool) -> ModelChoice:
     from models import hub
 
     models = hub.PUBLISHED.detector, hub.PUBLISHED.embedder
-    files = NeuralFiles(*(hub.fetch(model, may_download=may_download) for model in models), hub.PUBLISHED.embedder)
+    detector, embedder = (hub.fetch(model, may_download=may_download) for model in models)
+    files = NeuralFiles(detector, embedder, hub.PUBLISHED.embedder)
     name = _neural_name([str(model.sha256) for model in models], files.settings)
     return ModelChoice(name, "neural", "Using the neural models, YuNet and SFace, from the Hugging Face cache.", files)
 
@@ -106,8 +105,9 @@ def _digest(folder: Path, model: ModelFile) -> str:
 
 
 def _neural_name(digests: list[str], settings: EmbedderFile) -> str:
-    return _name("neural", *digests, settings.is_rgb, float(settings.mean), float(settings.scale))
+    return _name("neural", "filter-projection", facts=(digests, settings.is_rgb, settings.mean, settings.scale))
 
 
-def _name(family: str, *facts: object) -> str:
-    return f"{family}-{hashlib.sha256(repr((PREPROCESSING, facts)).encode()).hexdigest()[:10]}"
+def _name(family: str, *weights: str, facts: object) -> str:
+    digests = [sha256(FOLDER / f"{name}.npz") for name in ("landmarks-coarse", "landmarks-fine", *weights)]
+    return f"{family}-{hashlib.sha256(repr((PREPROCESSING, digests, facts)).encode()).hexdigest()[:10]}"

@@ -40,7 +40,7 @@ class FilterSums:
 
 def uotsdf(sums: FilterSums, alpha: float = UOTSDF_ALPHA) -> Spectra:
     """Equation 4, which is garbled in print: m / (αD + √(1 − α²)·C), with white noise for C and D at mean 1."""
-    return sums.spectrum / sums.count / (alpha * sums.power / _mean_power(sums) + (1 - alpha**2) ** 0.5)
+    return np.asarray(sums.spectrum / sums.count / (alpha * sums.power / _mean_power(sums) + (1 - alpha**2) ** 0.5))
 
 
 def mach(sums: FilterSums) -> Spectra:

@@ -13,8 +13,12 @@ from models.correlation import FilterSums, face_spectra, match, uotsdf
 from models.errors import ModelError
 from models.fourier import invert, transform
 from models.orientation import DIRECTIONS
-from models.texture import FILTER_CELLS, filter_channels
+from models.texture import FILTER_CELLS, filter_channels, filter_vector, texture_vector
 
+# Beside an embedding at 1. Raising it helps on small grey faces and hurts across years and large turns.
+FILTER_WEIGHT = 0.5
+# As a share of a track's best quality. Raising it keeps poor faces out, and leaves fewer to average.
+USABLE_SHARE = 0.5
 # ΣX travels as its inverse transform, which is real and needs only eight bits a value.
 _PACKED = np.dtype(
     [
@@ -27,9 +31,6 @@ _PACKED = np.dtype(
 
 
 class Embeds(Protocol):
-    colour: bool
-    most_faces: int
-
     def embed(self, crops: Sequence[Pixels]) -> Floats:
         """Aligned crops as (crops, values) unit vectors."""
 
@@ -42,35 +43,32 @@ class Appearance:
 
 @dataclass(frozen=True)
 class Describer:
-    embedder: Embeds
+    embedder: Embeds | None = None  # None: LSED stands beside the filter
+    # Raising either steadies the vector a little, and costs time in proportion.
+    most_faces: int = 8
+    most_embedded: int = 3
 
     @property
     def colour(self) -> bool:
-        return self.embedder.colour
-
-    @property
-    def most_faces(self) -> int:
-        return self.embedder.most_faces
+        return self.embedder is not None
 
     def describe(self, crops: Sequence[Pixels], qualities: Sequence[float]) -> Appearance:
         """Describe one person from aligned crops in time order, each with a quality that is higher for better."""
-        chosen = [crops[index] for index in representatives(qualities, self.most_faces)]
-        return Appearance(self.vector(chosen), pack_filter(filter_sums(chosen)))
-
-    def vector(self, crops: Sequence[Pixels]) -> Floats:
-        """The unit vector of all these crops together."""
-        return unit(self.embedder.embed(crops).sum(0))
+        faces = [crops[index] for index in representatives(qualities, self.most_faces)]
+        channels = filter_channels(faces)
+        if self.embedder is None:
+            vector = texture_vector(faces, channels)
+        else:
+            embedded = self.embedder.embed([crops[index] for index in representatives(qualities, self.most_embedded)])
+            vector = unit(np.concatenate([unit(embedded.sum(0)), FILTER_WEIGHT * filter_vector(channels)]))
+        return Appearance(vector, pack_filter(FilterSums.of(face_spectra(channels))))
 
 
 def representatives(qualities: Sequence[float], most: int) -> list[int]:
     """The best face of each of `most` stretches of a track, so that they differ in pose and light."""
     scores = np.asarray(qualities)
-    usable = np.flatnonzero(scores >= 0.5 * scores.max())
+    usable = np.flatnonzero(scores >= USABLE_SHARE * scores.max())
     return [int(part[scores[part].argmax()]) for part in np.array_split(usable, min(most, len(usable)))]
-
-
-def filter_sums(crops: Sequence[Pixels]) -> FilterSums:
-    return FilterSums.of(face_spectra(filter_channels(crops)))
 
 
 def pack_filter(sums: FilterSums) -> bytes:

@@ -17,9 +17,6 @@ MAX_VALUES = 2048
 
 
 class Embedder:
-    colour = True
-    most_faces = 3
-
     def __init__(self, path: Path, settings: EmbedderFile) -> None:
         self._settings = settings
         self._session = open_session(_with_fixed_weights(path))

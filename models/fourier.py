@@ -52,7 +52,7 @@ def transform(planes: Floats) -> Spectra:
 def invert(spectra: Spectra) -> Floats:
     side = spectra.shape[-2]
     plans = plans_for(side, spectra[..., 0, 0].size)
-    return _in_batches(plans.backward, spectra) / side**2
+    return np.asarray(_in_batches(plans.backward, spectra) / side**2)
 
 
 def _in_batches(plan: Any, values: Floats) -> Floats:

@@ -20,8 +20,8 @@ PUBLISHED = Manifest(
         file="face_recognition_sface_2021dec.onnx",
         sha256="0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
         channels="rgb",
-        mean=0,
-        scale=1,
+        mean=0.0,
+        scale=1.0,
     ),
 )
 REPOSITORIES = {

@@ -37,11 +37,11 @@ class LandmarkFinder:
         x, y, width, height = box
         side = (width + height) / 2
         guess = (BOX_TEMPLATE - 0.5) * side + (x + width / 2, y + height / 2)
-        return self.refine(image, _step(self._coarse, image, guess).landmarks)
+        return self.refine(image, step(self._coarse, image, guess).landmarks)
 
     def refine(self, image: Pixels, landmarks: Floats) -> Fit:
         """Start from landmarks that are nearly right, such as the previous frame's."""
-        return _step(self._fine, image, _step(self._coarse, image, landmarks).landmarks)
+        return step(self._fine, image, step(self._coarse, image, landmarks).landmarks)
 
 
 def view_features(views: Pixels) -> Floats:
@@ -58,7 +58,7 @@ def activations(network: Mapping[str, Floats], features: Floats) -> list[Floats]
     return layers
 
 
-def _step(network: Mapping[str, Floats], image: Pixels, guess: Floats) -> Fit:
+def step(network: Mapping[str, Floats], image: Pixels, guess: Floats) -> Fit:
     to_view = similarity(guess, VIEW_TEMPLATE)
     view = to_grey(warp(image, to_view, VIEW_PX))
     output = activations(network, view_features(view[None]))[-1][0]

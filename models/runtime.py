@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import onnxruntime
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from onnxruntime.capi import onnxruntime_pybind11_state as failures
 
 from models.errors import ModelError

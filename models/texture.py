@@ -3,7 +3,7 @@
 Each part is added to its mirror image, which cancels much of a sideways turn or light and halves the weights.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -24,24 +24,27 @@ _DOWN, _ACROSS = ((side_px - BLOCK_PX) // STEP_PX + 1 for side_px in (LSED_PX, _
 _SHARES = np.tile(np.kron(tents(_DOWN, LSED_REGIONS), tents(_ACROSS, LSED_REGIONS // 2)), 2)
 
 
-class TextureEmbedder:
-    colour = False
-    most_faces = 8
-
-    def __init__(self) -> None:
-        self._dictionary, self._projection = shipped_dictionary("dictionary"), shipped("projection")
-
-    def embed(self, crops: Sequence[Pixels]) -> Floats:
-        features = texture_features(crops, self._dictionary, self._projection["word_axes"])
-        return unit((features - self._projection["mean"]) @ self._projection["axes"])
+def texture_vector(crops: Sequence[Pixels], channels: Floats) -> Floats:
+    """One person's unit vector, from aligned crops and their `filter_channels`."""
+    projection = shipped("projection")
+    features = texture_features(crops, channels, shipped_dictionary("dictionary"), projection["word_axes"])
+    return _projected(features, projection)
 
 
-def texture_features(crops: Sequence[Pixels], dictionary: Dictionary, word_axes: Floats) -> Floats:
+def filter_vector(channels: Floats) -> Floats:
+    """The same from the filter's channels alone, to stand beside a neural embedding."""
+    return _projected(filter_features(channels), shipped("filter-projection"))
+
+
+def texture_features(crops: Sequence[Pixels], channels: Floats, dictionary: Dictionary, word_axes: Floats) -> Floats:
     """(crops, features). `word_axes` is (words, fewer), and shortens each region's histogram."""
-    face = folded(filter_channels(crops)).reshape(len(crops), -1)
-    outline = folded(orientation_channels(grey_squares(crops, 34), 8)).reshape(len(crops), -1)
+    outline = filter_features(orientation_channels(grey_squares(crops, 34), 8))
     lsed = (folded_lsed(crops, dictionary) @ word_axes).reshape(len(crops), -1)
-    return np.hstack([unit(face), OUTLINE_WEIGHT * unit(outline), LSED_WEIGHT * lsed])
+    return np.hstack([filter_features(channels), OUTLINE_WEIGHT * outline, LSED_WEIGHT * lsed])
+
+
+def filter_features(channels: Floats) -> Floats:
+    return unit(folded(channels).reshape(len(channels), -1))
 
 
 def filter_channels(crops: Sequence[Pixels]) -> Floats:
@@ -56,3 +59,7 @@ def folded_lsed(crops: Sequence[Pixels], dictionary: Dictionary) -> Floats:
 
 def _half_textures(face: Pixels) -> Floats:
     return np.vstack([block_textures(view[:, :_HALF_PX]) for view in (face, face[:, ::-1])])
+
+
+def _projected(features: Floats, projection: Mapping[str, Floats]) -> Floats:
+    return unit(unit((features - projection["mean"]) @ projection["axes"]).sum(0))

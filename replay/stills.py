@@ -1,6 +1,7 @@
 """Describe groups of still images, each group being of one person, on every core."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
@@ -11,7 +12,6 @@ import numpy as np
 from models.alignment import align, frontalness, grey_squares
 from models.arrays import Floats, Pixels
 from models.catalog import ModelChoice, Models, load_models
-from models.descriptor import representatives
 from models.landmarks import Fit, LandmarkFinder
 from models.stills import central_face, cropped_face
 from protocol.errors import InputError
@@ -23,8 +23,7 @@ Groups = Sequence[Sequence[Path]]
 Skipped = Callable[[str], None]  # is told why an image could not be read
 
 # Of a longer group, this many are read, evenly spaced. Raising it costs time in proportion and gains little.
-MOST_READ = 24
-MOST_DESCRIBED = 8
+MOST_READ, MOST_EMBEDDED = 16, 6
 # Less work than this is not worth another process.
 IMAGES_A_JOB = 400
 
@@ -47,8 +46,9 @@ def _describe(choice: ModelChoice, cropped: bool, images: Iterator[Pixels]) -> F
     faces = list(_faces(choice, cropped, images))
     if not faces:
         return None
-    chosen = representatives([fit.score * (0.1 + frontalness(fit.landmarks)) for _, fit in faces], MOST_DESCRIBED)
-    return _loaded(choice).describer.vector([faces[index][0] for index in chosen])
+    describer = replace(_loaded(choice).describer, most_faces=MOST_READ, most_embedded=MOST_EMBEDDED)
+    qualities = [fit.score * (0.1 + frontalness(fit.landmarks)) for _, fit in faces]
+    return describer.describe([crop for crop, _ in faces], qualities).vector
 
 
 def _grey_faces(choice: ModelChoice, cropped: bool, side_px: int, images: Iterator[Pixels]) -> Pixels | None:

@@ -16,8 +16,8 @@ from models.recipe.augment import jittered, turned
 from models.recipe.dictionary import train_dictionary
 from models.recipe.landmarks import train_landmarks
 from models.recipe.photos import Photo, read_photos
-from models.recipe.projection import train_projection
-from models.shipped import FOLDER
+from models.recipe.projection import train_filter_projection, train_projection
+from models.shipped import FOLDER, shipped
 from models.texture import LSED_PX
 
 COHORT_FACES = 32
@@ -25,7 +25,7 @@ COHORT_FACES = 32
 
 def landmarks(photos: Sequence[Photo], random: Generator) -> None:
     _save("landmarks-coarse", train_landmarks(photos, 0.075, random), np.float16)
-    _save("landmarks-fine", train_landmarks(photos, 0.025, random), np.float16)
+    _save("landmarks-fine", train_landmarks(photos, 0.025, random, shipped("landmarks-coarse")), np.float16)
 
 
 def vector(photos: Sequence[Photo], random: Generator) -> None:
@@ -34,6 +34,7 @@ def vector(photos: Sequence[Photo], random: Generator) -> None:
     _save("dictionary", asdict(train_dictionary(inner_faces(crops[::5], LSED_PX), 256, random)), np.float32)
     people = [photo.person for photo in photos]
     _save("projection", train_projection(crops, people, shipped_dictionary("dictionary")), np.float16)
+    _save("filter-projection", train_filter_projection(crops, people), np.float16)
 
 
 def paper(photos: Sequence[Photo], random: Generator) -> None:

@@ -1,6 +1,7 @@
 """Trains one landmark network, with Adam, on views that are off by a given spread."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import cv2
@@ -9,54 +10,55 @@ from numpy.random import Generator
 
 from models.alignment import moved, similarity, warp
 from models.arrays import Floats, Pixels
-from models.landmarks import VIEW_PX, VIEW_TEMPLATE, activations, view_features
+from models.landmarks import VIEW_PX, VIEW_TEMPLATE, activations, step, view_features
 from models.recipe.augment import degraded, jittered, tightly_cropped, turned
 from models.recipe.photos import Photo
 
 HIDDEN = (160, 96)
 BATCH = 256
-VIEWS_A_VARIANT = 4
+VARIANTS_A_PHOTO = 7
+Network = dict[str, Floats]
 
 
-def train_landmarks(photos: Sequence[Photo], spread: float, random: Generator, rounds: int = 10) -> dict[str, Floats]:
-    """`rounds` is how many differently spoiled variants of each photo are made."""
+def train_landmarks(
+    photos: Sequence[Photo], spread: float, random: Generator, before: Network | None = None
+) -> Network:
+    """`before` is the network that runs ahead of this one, and so makes anything look as much like a face as it can."""
     features, targets = [], []
-    for photo in list(photos) * rounds:
-        views, wanted = zip(*_examples(photo, spread, random), strict=True)
+    for photo in list(photos) * VARIANTS_A_PHOTO:
+        variant = turned(photo.mirrored() if random.random() < 0.5 else photo, random)
+        variant = replace(variant, image=degraded(variant.image, random))
+        views, wanted = zip(*_faces(variant, spread, random), *_no_faces(variant, before, random), strict=True)
         features.append(view_features(np.stack(views)).astype(np.float16))
-        targets.extend(wanted)
-    return _fit(np.concatenate(features), np.array(targets, np.float32), random)
+        targets.append(wanted)
+    return _fit(np.concatenate(features), np.concatenate(targets, dtype=np.float32), random)
 
 
-def _examples(photo: Photo, spread: float, random: Generator) -> Iterator[tuple[Pixels, Floats]]:
-    """Yield views with their (11,) targets: several of the face and one that is no face."""
-    photo = turned(photo.mirrored() if random.random() < 0.5 else photo, random)
-    image = degraded(photo.image, random)
-    yield _no_face(image, photo.landmarks, random), np.zeros(11)
-    photo = Photo(photo.person, image, photo.landmarks)
+def _faces(photo: Photo, spread: float, random: Generator) -> Iterator[tuple[Pixels, Floats]]:
+    """Views with their (11,) targets."""
     photo = tightly_cropped(photo, random) if random.random() < 0.3 else photo
-    for _ in range(VIEWS_A_VARIANT):
+    for _ in range(4):
         to_view = similarity(jittered(photo.landmarks, spread, random), VIEW_TEMPLATE)
         yield warp(photo.image, to_view, VIEW_PX), np.append(moved(photo.landmarks, to_view) - VIEW_TEMPLATE, 1)
 
 
-def _no_face(image: Pixels, landmarks: Floats, random: Generator) -> Pixels:
-    """Hair, collars and background from around the face, or the face lying on its side or its head."""
-    centre, turn = landmarks.mean(0), np.exp(1j * random.uniform(0, 2 * np.pi))
-    if random.random() < 0.25:
-        quarter = cv2.getRotationMatrix2D(centre.tolist(), random.uniform(70, 290), 1)
-        return warp(image, similarity(moved(landmarks, quarter), VIEW_TEMPLATE), VIEW_PX)
-    away = np.array([turn.real, turn.imag]) * np.ptp(landmarks[:, 1]) * random.uniform(0.7, 1.6)
-    guess = jittered((landmarks - centre) * random.uniform(0.25, 1) + centre + away, 0.1, random)
-    return warp(image, similarity(guess, VIEW_TEMPLATE), VIEW_PX)
+def _no_faces(photo: Photo, before: Network | None, random: Generator) -> Iterator[tuple[Pixels, Floats]]:
+    """Hair, collars and background from around a face that is upside down or on its side, and plain blotches."""
+    blotches = cv2.resize(random.integers(256, size=random.integers(3, 30, 2), dtype=np.uint8), photo.image.shape)
+    for image in (degraded(blotches, random), *(np.rot90(photo.image, int(random.integers(1, 4))).copy() for _ in range(2))):
+        guess = (photo.landmarks - photo.landmarks.mean(0)) * random.uniform(0.25, 1.1)
+        guess = guess + random.uniform(0.1, 0.9, 2) * image.shape[::-1]
+        if before:
+            guess = step(before, image, step(before, image, guess).landmarks).landmarks
+        yield warp(image, similarity(guess, VIEW_TEMPLATE), VIEW_PX), np.zeros(11)
 
 
-def _fit(features: Floats, targets: Floats, random: Generator, epochs: int = 14) -> dict[str, Floats]:
+def _fit(features: Floats, targets: Floats, random: Generator, epochs: int = 14) -> Network:
     network = _untrained((features.shape[1], *HIDDEN, targets.shape[1]), random)
     means, squares = ({key: np.zeros_like(value) for key, value in network.items()} for _ in range(2))
     steps = epochs * len(features) // BATCH
-    for step in range(steps):
-        rate = 2e-3 * min((step + 1) / 200, 1 - step / steps)
+    for done in range(steps):
+        rate = 2e-3 * min((done + 1) / 200, 1 - done / steps)
         batch = random.integers(len(features), size=BATCH)
         for key, gradient in _gradients(network, features[batch].astype(np.float32), targets[batch]).items():
             means[key] += 0.1 * (gradient - means[key])
@@ -65,7 +67,7 @@ def _fit(features: Floats, targets: Floats, random: Generator, epochs: int = 14)
     return network
 
 
-def _untrained(widths: Sequence[int], random: Generator) -> dict[str, Floats]:
+def _untrained(widths: Sequence[int], random: Generator) -> Network:
     network = {}
     for number, (inputs, outputs) in enumerate(pairwise(widths)):
         network[f"weights{number}"] = random.standard_normal((inputs, outputs), np.float32) * (2 / inputs) ** 0.5
@@ -73,7 +75,7 @@ def _untrained(widths: Sequence[int], random: Generator) -> dict[str, Floats]:
     return network
 
 
-def _gradients(network: dict[str, Floats], features: Floats, targets: Floats) -> dict[str, Floats]:
+def _gradients(network: Network, features: Floats, targets: Floats) -> Network:
     """Huber loss on the landmarks of faces, logistic loss on the score."""
     *layers, output = activations(network, features)
     error = np.clip(output - targets, -0.5, 0.5) * targets[:, 10:]
