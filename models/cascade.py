@@ -1,15 +1,17 @@
 """OpenCV's frontal Haar cascade (Viola and Jones), which needs no download."""
 
+from collections.abc import Sequence
 from importlib.resources import files
 
 import cv2
 import numpy as np
 
+from models.alignment import grey
 from models.detection import Face, Image
 
-CASCADE_FILE = "haarcascade_frontalface_alt2.xml"
+CASCADE_FILE = "haarcascade_frontalface_default.xml"
 # The ratio between the sizes tried. Raising it saves time and misses faces that fall between two sizes.
-SCALE_STEP = 1.15
+SCALE_STEP, PROPOSAL_STEP = 1.15, 1.3
 # Windows that must agree, less one. Raising it drops false faces, and turned or dim ones with them.
 MIN_NEIGHBOURS = 2
 # The number of agreeing windows that scores one half.
@@ -20,14 +22,27 @@ class Cascade:
     def __init__(self) -> None:
         self._classifier = cv2.CascadeClassifier(str(files("cv2") / "data" / CASCADE_FILE))
 
-    def detect(self, image: Image, min_side: int = 0, max_side: int = 0) -> list[Face]:
-        """Square boxes without landmarks. A `max_side` of 0 sets no limit."""
-        grey = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-        boxes, votes = self._classifier.detectMultiScale2(
-            grey, SCALE_STEP, MIN_NEIGHBOURS, minSize=(min_side, min_side), maxSize=(max_side, max_side)
-        )
-        faces = [
-            Face(tuple(box), count / (count + HALF_SURE_WINDOWS))
-            for box, count in zip(np.asarray(boxes, float).tolist(), np.ravel(votes).tolist(), strict=True)
-        ]
-        return sorted(faces, key=lambda face: (-face.score, face.box))
+    def detect(self, image: Image) -> list[Face]:
+        """Square boxes without landmarks."""
+        return _faces(*self._classifier.detectMultiScale2(grey(image), SCALE_STEP, MIN_NEIGHBOURS))
+
+    def propose(self, image: Image, max_side: int = 0) -> list[Face]:
+        """More faces in half the time, and more that are none, for a caller that checks each. 0 sets no limit."""
+        windows = self._classifier.detectMultiScale(grey(image), PROPOSAL_STEP, 0, maxSize=(max_side, max_side))
+        # Grouping drops a window that stands alone, so each is given twice.
+        boxes, votes = cv2.groupRectangles(2 * np.asarray(windows).tolist(), 1, 0.2)
+        return _faces(boxes, [count // 2 for count in votes])
+
+    def votes(self, crop: Image) -> int:
+        """How many windows take an aligned crop for a face."""
+        small = cv2.resize(grey(crop), (44, 44), interpolation=cv2.INTER_AREA)
+        framed = cv2.copyMakeBorder(small, 4, 4, 4, 4, cv2.BORDER_REPLICATE)
+        return len(self._classifier.detectMultiScale(framed, 1.1, 0, minSize=(32, 32)))
+
+
+def _faces(boxes: Sequence[Sequence[int]], votes: Sequence[int]) -> list[Face]:
+    faces = [
+        Face(tuple(box), count / (count + HALF_SURE_WINDOWS))
+        for box, count in zip(np.asarray(boxes, float).tolist(), np.ravel(votes).tolist(), strict=True)
+    ]
+    return sorted(faces, key=lambda face: (-face.score, face.box))

@@ -1,5 +1,6 @@
 """YuNet (Wu, Peng and Yu, 2023) on ONNX Runtime, at any input size."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -28,14 +29,19 @@ class YuNet:
     def detect(self, image: Image) -> list[Face]:
         planes = _padded_planes(image)
         outputs = self._session.run(OUTPUTS, {self._input: planes})
-        rows = np.concatenate(
-            [
-                _decode(outputs[4 * level : 4 * level + 4], stride, planes.shape[3])
-                for level, stride in enumerate(STRIDES)
-            ]
-        )
-        kept = cv2.dnn.NMSBoxes(rows[:, :4].tolist(), rows[:, 14].tolist(), 0.0, MAX_OVERLAP)
-        return [Face(tuple(row[:4].tolist()), float(row[14]), row[4:14].reshape(5, 2)) for row in rows[list(kept)]]
+        classes, objects, boxes, points = (np.concatenate(outputs[head::4], axis=1)[0] for head in range(4))
+        scores = np.sqrt(classes * objects).ravel()
+        found = np.flatnonzero(scores >= MIN_SCORE)
+        if not found.size:
+            return []
+        cells, scores = _cells(*planes.shape[2:])[found], scores[found].tolist()
+        corners, strides = cells[:, :2], cells[:, 2:]
+        sizes = np.exp(boxes[found, 2:]) * strides
+        boxes = np.concatenate([corners + boxes[found, :2] * strides - sizes / 2, sizes], axis=1).tolist()
+        return [
+            Face(tuple(boxes[i]), scores[i], corners[i] + points[found[i]].reshape(5, 2) * strides[i])
+            for i in cv2.dnn.NMSBoxes(boxes, scores, 0.0, MAX_OVERLAP)
+        ]
 
 
 def _any_size(path: Path) -> bytes:
@@ -57,15 +63,8 @@ def _padded_planes(image: Image) -> NDArray[np.float32]:
     return planes
 
 
-def _decode(heads: list[NDArray[np.float32]], stride: int, width: int) -> NDArray[np.float32]:
-    """(faces, 15) rows of box, landmarks and score, from one stride's four (1, cells, values) outputs."""
-    classes, objects, boxes, points = (head[0] for head in heads)
-    squares = (classes * objects).ravel()
-    cells = np.flatnonzero(squares >= MIN_SCORE**2)
-    if not cells.size:
-        return np.empty((0, 15), np.float32)
-    corners = np.column_stack(np.divmod(cells, width // stride)[::-1])
-    sizes = np.exp(boxes[cells, 2:]) * stride
-    origins = (corners + boxes[cells, :2]) * stride - sizes / 2
-    landmarks = (points[cells].reshape(-1, 5, 2) + corners[:, None]).reshape(-1, 10) * stride
-    return np.column_stack([origins, sizes, landmarks, np.sqrt(squares[cells])]).astype(np.float32)
+@lru_cache(maxsize=32)
+def _cells(height: int, width: int) -> NDArray[np.float32]:
+    """(cells, 3): the x and y of each output cell's corner and its stride, in the order of the outputs."""
+    grids = (np.mgrid[:height:stride, :width:stride, stride : stride + 1].reshape(3, -1) for stride in STRIDES)
+    return np.concatenate([grid[[1, 0, 2]].T for grid in grids]).astype(np.float32)

@@ -6,8 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
+from edge.video.passage import Passage
 from edge.video.picture import Picture, around
-from models.alignment import similarity
+from models.alignment import align, similarity
 from models.cascade import Cascade
 from models.detection import Box, Detector, Face
 from models.landmarks import BOX_TEMPLATE, LandmarkFinder
@@ -34,6 +35,9 @@ class Finder(Protocol):
     def confirm(self, picture: Picture, expected: Face) -> list[Face]:
         """The faces close to where one is expected, with landmarks."""
 
+    def believes(self, passage: Passage) -> bool:
+        """A finished passage is a face's."""
+
 
 def finder_for(detector: Detector) -> Finder:
     return CascadeFinder(detector) if isinstance(detector, Cascade) else NeuralFinder(detector)
@@ -42,7 +46,7 @@ def finder_for(detector: Detector) -> Finder:
 class NeuralFinder:
     sweeps: Sequence[Sweep] = (Sweep(320, 0.4),)
     sure_score = 0.8
-    WINDOW_PX, WINDOW_SIDES = 96, 2.2
+    WINDOW_PX, WINDOW_SIDES = 96, 1.8
 
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
@@ -55,6 +59,9 @@ class NeuralFinder:
         # Cutting may add up to three pixels, which must not spill into another 32-pixel cell.
         return self._detect(picture, region, self.WINDOW_PX / (region[2] + 3))
 
+    def believes(self, passage: Passage) -> bool:
+        return passage.top_scores[0] >= self.sure_score
+
     def _detect(self, picture: Picture, region: Box, zoom: float) -> list[Face]:
         window = picture.window(region, zoom, colour=True)
         return [window.to_picture(face) for face in self._detector.detect(window.image)]
@@ -63,10 +70,12 @@ class NeuralFinder:
 class CascadeFinder:
     """The cascade proposes; the landmark networks confirm and follow, for they bear more turning and cost less."""
 
-    sweeps: Sequence[Sweep] = (Sweep(200, 0.3), Sweep(400, 1.5, max_side=40))
-    sure_score = 0.9
+    sweeps: Sequence[Sweep] = (Sweep(200, 0.25), Sweep(400, 1.0, max_side=42))
+    sure_score = 0.99
     # Raising it lets go sooner of a face that is hidden or turns away.
     MIN_SCORE = 0.5
+    # Windows of the cascade that must accept one aligned portrait. Raising it drops folds of cloth, and turned faces.
+    MIN_VOTES = 2
     WINDOW_PX, WINDOW_SIDES = 120, 2.0
 
     def __init__(self, cascade: Cascade) -> None:
@@ -74,7 +83,7 @@ class CascadeFinder:
 
     def search(self, picture: Picture, region: Box, sweep: Sweep) -> list[Face]:
         window = picture.window(region, sweep.lines / picture.lines)
-        return [window.to_picture(face) for face in self._cascade.detect(window.image, max_side=sweep.max_side)]
+        return [window.to_picture(face) for face in self._cascade.propose(window.image, sweep.max_side)]
 
     def confirm(self, picture: Picture, expected: Face) -> list[Face]:
         window = picture.window(around(expected, self.WINDOW_SIDES), self.WINDOW_PX / self.WINDOW_SIDES / expected.side)
@@ -84,3 +93,9 @@ class CascadeFinder:
         placing = similarity(BOX_TEMPLATE - 0.5, fit.landmarks)
         side, (x, y) = float(np.hypot(*placing[0, :2])), placing[:, 2].tolist()
         return [window.to_picture(Face((x - side / 2, y - side / 2, side, side), fit.score, fit.landmarks))]
+
+    def believes(self, passage: Passage) -> bool:
+        """The networks and the cascade are fooled by different things, so both must agree."""
+        crops = (align(portrait.surroundings, portrait.landmarks) for portrait in passage.portraits)
+        sure = passage.top_scores[0] >= self.sure_score
+        return sure and any(self._cascade.votes(crop) >= self.MIN_VOTES for crop in crops)

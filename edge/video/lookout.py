@@ -7,6 +7,7 @@ from edge.video.finders import Finder
 from edge.video.motion import MotionGate
 from edge.video.picture import Picture
 from edge.video.settings import Polygon
+from models.arrays import Floats
 from models.detection import Box, Face, overlap
 
 # A moving face may change only at its edges, so the search takes in this share of the picture's lines around them.
@@ -15,6 +16,8 @@ MARGIN = 0.08
 SAME_FACE = 0.5
 # Raising it saves following faces too small to tell from noise, and loses distant people.
 MIN_SIDE_PX = 12
+# A face is no longer looked for once less of it is expected within the picture.
+MIN_INSIDE = 0.3
 
 
 class Lookout:
@@ -22,38 +25,46 @@ class Lookout:
 
     def __init__(self, picture: Picture, finder: Finder, mask: Sequence[Polygon]) -> None:
         self._finder = finder
-        self._gates = {sweep: MotionGate(picture, mask) for sweep in finder.sweeps}
-        self._gate = self._gates[finder.sweeps[0]]
+        self._gate = MotionGate(picture, mask)
+        # Change is measured from each sweep's last search, so that slow movement adds up.
+        self._searched = dict.fromkeys(finder.sweeps, self._gate.cells(picture))
         self._due_s = dict.fromkeys(finder.sweeps, -math.inf)
         self.size = picture.width, picture.height
-        self.moved_s = picture.time_s
+        self.moved_s = self._looked_s = picture.time_s
 
     def recognises(self, picture: Picture) -> bool:
-        return (picture.width, picture.height) == self.size and self._gate.changed(picture) is None
+        last = self._searched[self._finder.sweeps[0]]
+        return (picture.width, picture.height) == self.size and not self._gate.changed(self._gate.cells(picture), last)
 
     def faces(self, picture: Picture, expected: Sequence[Face]) -> list[Face]:
-        faces = _distinct([face for each in expected for face in self._confirm(picture, each)])
-        for rough in self._search(picture):
-            if not any(_same(rough, face) for face in faces):
-                faces = _distinct(faces + self._confirm(picture, rough))
-        return [face for face in faces if face.side >= MIN_SIDE_PX and not self._gate.masks(face)]
+        cells = self._gate.cells(picture)
+        faces = _distinct([face for each in expected for face in self._confirm(picture, cells, each)])
+        for rough in self._search(picture, cells):
+            known = any(_same(rough, face) and face.score >= self._finder.sure_score for face in faces)
+            if not known and self._gate.admits(cells, rough):
+                # A detector that gives landmarks needs no second opinion.
+                confirmed = self._confirm(picture, cells, rough) or ([] if rough.landmarks is None else [rough])
+                faces = _distinct(faces + confirmed)
+        self._gate.learn(cells, faces, picture.time_s - self._looked_s)
+        self._looked_s = picture.time_s
+        return [face for face in faces if face.side >= MIN_SIDE_PX]
 
-    def _confirm(self, picture: Picture, expected: Face) -> list[Face]:
+    def _confirm(self, picture: Picture, cells: Floats, expected: Face) -> list[Face]:
         """A neighbour that the window's edge cuts is left to its own window."""
-        if overlap(expected.box, picture.whole) < 0.3:
+        if overlap(expected.box, picture.whole) < MIN_INSIDE:
             return []
         faces = self._finder.confirm(picture, expected)
-        return [face for face in faces if math.dist(face.centre, expected.centre) < 0.75 * expected.side]
+        near = (face for face in faces if math.dist(face.centre, expected.centre) < 0.75 * expected.side)
+        return [face for face in near if self._gate.admits(cells, face)]
 
-    def _search(self, picture: Picture) -> list[Face]:
+    def _search(self, picture: Picture, cells: Floats) -> list[Face]:
         found = []
-        for sweep, gate in self._gates.items():
-            if picture.time_s >= self._due_s[sweep] and (changed := gate.changed(picture)):
+        for sweep, last in self._searched.items():
+            if picture.time_s >= self._due_s[sweep] and (changed := self._gate.changed(cells, last)):
                 region = _widened(changed, MARGIN * picture.lines)
                 found += self._finder.search(picture, region, sweep)
-                gate.settle(picture)
+                self._searched[sweep], self.moved_s = cells, picture.time_s
                 self._due_s[sweep] = picture.time_s + sweep.interval_s * overlap(picture.whole, region)
-                self.moved_s = picture.time_s
         return found
 
 

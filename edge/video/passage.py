@@ -1,21 +1,18 @@
-"""What is kept of a face's way through the view, and the Track made of it."""
+"""What is kept of a face's way through the view."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from edge.video.picture import Picture, around
-from edge.video.settings import Camera, Entry
+from edge.video.settings import Entry
 from edge.video.trail import Sighting, Trail
-from models.alignment import CROP_PX, align
-from models.arrays import Pixels
-from models.catalog import Models
+from models.alignment import CROP_PX
+from models.arrays import Floats, Pixels
 from models.detection import Box, Face, overlap
-from models.quality import MIN_QUALITY, Quality, assess
-from protocol.messages import MAX_THUMBNAIL_BYTES, VECTOR_DTYPE, Descriptor, Track, event_name
+from models.quality import Quality, assess
 
 # Raising it gives the describer more choice, for 100 KB each while a track is open.
 KEPT_PORTRAITS = 12
@@ -24,29 +21,27 @@ KEPT_PORTRAITS = 12
 MIN_TRAVEL_SIDES = 0.5
 # Growing by a factor of e counts as this much travel.
 GROWTH_SIDES = 2.5
-JPEG_QUALITIES = (85, 60, 30, 5)
+# How many sightings must be beyond the detector's doubt. Raising it drops false faces, and people seen badly.
+SURE_SIGHTINGS = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Portrait:
     time_s: float
+    stretch: int
     box: tuple[int, int, int, int]  # within the picture
     quality: Quality
     worth: float  # the overall quality, less for doubt, for neighbours and for the picture's edge
     surroundings: Pixels
-    face: Face  # in `surroundings`
-
-    def crop(self) -> Pixels:
-        assert self.face.landmarks is not None
-        return align(self.surroundings, self.face.landmarks)
+    landmarks: Floats  # in `surroundings`
 
 
 class Passage:
     def __init__(self, first: Sighting) -> None:
         self.trail = Trail(first, first.pattern)
         self.portraits: list[Portrait] = []
-        self.best_score = 0.0
-        self.peak_side = 0.0
+        self.top_scores = [0.0] * SURE_SIGHTINGS  # ascending
+        self.peak_side = 0.0  # as a share of the picture's shorter side
         self.travelled = False
         self.reported = False
         self.owes_swipe = True
@@ -55,32 +50,22 @@ class Passage:
     def note(self, picture: Picture, others: Sequence[Face]) -> None:
         """Take in the trail's latest sighting, which is from `picture`. `others` are the faces beside it."""
         face = self.trail.last.face
-        self.best_score = max(self.best_score, face.score)
+        self.top_scores = sorted([*self.top_scores, face.score])[1:]
         self._place = (self._place + _place(face)) / 2
-        self.peak_side = max(self.peak_side, math.exp(self._place[2]))
+        self.peak_side = max(self.peak_side, math.exp(self._place[2]) / picture.lines)
         self.travelled |= math.hypot(*self._way()) >= MIN_TRAVEL_SIDES
         if not self.reported:
             self._portray(picture, others)
 
-    @property
-    def best(self) -> Portrait:
-        return max(self.portraits, key=lambda portrait: (portrait.worth, portrait.quality.span_px))
+    def best_portraits(self) -> list[Portrait]:
+        """The best first. All are from one unbroken stretch, so even a wrong join across a gap mixes no faces."""
+        ranked = sorted(self.portraits, key=lambda portrait: (-portrait.worth, -portrait.quality.span_px))
+        return [portrait for portrait in ranked if portrait.stretch == ranked[0].stretch]
 
-    def track(self, camera: Camera, models: Models, *, thumbnails: bool) -> Track:
-        best = self.best
-        return Track(
-            name=event_name("t", camera.name, round(best.time_s * 1000), best.box),
-            camera=camera.name,
-            zone=camera.zone,
-            start_s=self.trail.start_s,
-            end_s=self.trail.last.time_s,
-            time_s=best.time_s,
-            box=best.box,
-            quality=round(best.worth, 3),
-            descriptor=self._descriptor(models),
-            thumbnail=_jpeg(best.crop()) if thumbnails else b"",
-            entering=self.owes_swipe and not self._against(camera.entry),
-        )
+    def enters(self, entry: Entry) -> bool:
+        right, down, closer = self._way()
+        along = {"right": right, "left": -right, "down": down, "up": -down, "closer": closer, "farther": -closer}
+        return self.owes_swipe and (entry == "any" or along[entry] >= MIN_TRAVEL_SIDES / 2)
 
     def _portray(self, picture: Picture, others: Sequence[Face]) -> None:
         face = self.trail.last.face
@@ -94,14 +79,10 @@ class Passage:
                 return
             self.portraits.remove(worst)
         window = picture.window(around(face, 1.8), min(1.0, 0.9 * CROP_PX / face.side), colour=True)
-        self.portraits.append(Portrait(picture.time_s, box, quality, worth, window.image, window.to_window(face)))
-
-    def _descriptor(self, models: Models) -> Descriptor | None:
-        usable = [portrait for portrait in self.portraits if portrait.worth >= MIN_QUALITY]
-        if not usable:
-            return None
-        look = models.describer.describe([each.crop() for each in usable], [each.worth for each in usable])
-        return Descriptor(models.name, look.vector.astype(VECTOR_DTYPE).tobytes(), look.filter)
+        landmarks = (face.landmarks - np.array([window.left, window.top], np.float32)) * window.zoom
+        self.portraits.append(
+            Portrait(picture.time_s, self.trail.stretch, box, quality, worth, window.image, landmarks)
+        )
 
     def _way(self) -> tuple[float, float, float]:
         """Rightwards, downwards and closer since the start, in sides."""
@@ -109,13 +90,8 @@ class Passage:
         side = math.exp((self._place[2] + self._origin[2]) / 2)
         return right / side, down / side, growth * GROWTH_SIDES
 
-    def _against(self, entry: Entry) -> bool:
-        right, down, closer = self._way()
-        along = {"right": right, "left": -right, "down": down, "up": -down, "closer": closer, "farther": -closer}
-        return entry != "any" and along[entry] < MIN_TRAVEL_SIDES / 2
 
-
-def _place(face: Face) -> Pixels:
+def _place(face: Face) -> Floats:
     return np.array([*face.centre, math.log(face.side)])
 
 
@@ -123,8 +99,3 @@ def _clipped(box: Box, picture: Picture) -> tuple[int, int, int, int]:
     left, right = (min(max(round(x), 0), picture.width) for x in (box[0], box[0] + box[2]))
     top, bottom = (min(max(round(y), 0), picture.height) for y in (box[1], box[1] + box[3]))
     return left, top, right - left, bottom - top
-
-
-def _jpeg(crop: Pixels) -> bytes:
-    encodings = (cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for quality in JPEG_QUALITIES)
-    return next(encoded.tobytes() for encoded in encodings if encoded.size <= MAX_THUMBNAIL_BYTES)

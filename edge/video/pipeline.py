@@ -10,6 +10,7 @@ from edge.video.decoding import Decoder, Packet
 from edge.video.passage import Passage
 from edge.video.picture import Picture
 from edge.video.settings import Camera
+from edge.video.tracks import TrackMaker
 from edge.video.watcher import Watcher
 from models.catalog import Models
 from protocol.messages import Coverage, Event
@@ -17,7 +18,8 @@ from protocol.messages import Coverage, Event
 
 class Pipeline:
     def __init__(self, camera: Camera, models: Models, *, thumbnails: bool, joined: bool = False) -> None:
-        self.camera, self._models, self._thumbnails = camera, models, thumbnails
+        self.camera = camera
+        self._maker = TrackMaker(camera, models, thumbnails=thumbnails)
         self._decoder: Decoder | None = None
         self.watcher = Watcher(camera, models.detector, joined=joined)
         self.counts: Counter[str] = Counter()
@@ -67,4 +69,4 @@ class Pipeline:
     def _tracks(self, passages: Iterable[Passage]) -> Iterator[Event]:
         for passage in passages:
             self.counts["tracks"] += 1
-            yield passage.track(self.camera, self._models, thumbnails=self._thumbnails)
+            yield self._maker.track(passage)

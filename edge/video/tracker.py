@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 
 from edge.video.passage import Passage
-from edge.video.trail import Sighting
+from edge.video.trail import COAST_S, Sighting
+from models.detection import Face
 
 # How long a face may be hidden. Raising it holds through longer occlusion, and delays every track by as much.
 LOST_S = 1.5
@@ -22,6 +23,11 @@ LINGER_S = 20.0
 class Tracker:
     def __init__(self) -> None:
         self.passages: list[Passage] = []
+
+    def expected(self, time_s: float) -> list[Face]:
+        """Where to look for the faces seen lately. Those lost for longer are left to the searches."""
+        trails = (passage.trail for passage in self.passages)
+        return [trail.expected(time_s) for trail in trails if time_s - trail.last.time_s < COAST_S]
 
     def update(self, sightings: Sequence[Sighting]) -> list[Passage]:
         """Give each sighting of one picture to a passage, old or new, the cheapest pair first."""

@@ -15,13 +15,15 @@ PATCH_PX = 32
 # Raising them follows swerves, and risks taking a neighbour's face.
 REACH_SIDES, REACH_SIDES_PER_S = 0.7, 1.0
 # Likewise for the logarithm of its size.
-RESIZE, RESIZE_PER_S = 0.3, 0.2
-# The correlation with a trail's recent looks that continues it: from the last look, and after a gap.
-# Raising them splits one person in two; lowering them joins two people.
-MIN_LIKENESS, MIN_LIKENESS_AFTER_GAP = 0.3, 0.5
-GAP_S = 0.35
+RESIZE, RESIZE_PER_S = 0.3, 0.1
+# The correlation with a trail's recent looks that a face needs when it is at the limit of those, or was long unseen.
+# One that is where and when it was expected needs none, for light changes fast in a doorway.
+# Raising it splits one person in two; lowering it joins two people.
+MIN_LIKENESS = 0.5
+LONG_UNSEEN_S = 1.0
 # People stop and turn, so speed predicts no further than this.
 COAST_S = 0.6
+GROWTH_MEMORY_S = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +46,19 @@ class Trail:
     last: Sighting
     pattern: Floats
     velocity: complex = 0j  # pixels a second, as x + iy
+    growth_per_s: float = 0.0  # of the logarithm of its size
     sightings: int = 1
+    stretch: int = 0  # counts the gaps that it was carried across
     start_s: float = field(init=False)
 
     def __post_init__(self) -> None:
         self.start_s = self.last.time_s
 
     def expected(self, time_s: float) -> Face:
-        shift = self.velocity * min(time_s - self.last.time_s, COAST_S)
-        return Face(self.last.face.box, 0.0).placed(1.0, shift.real, shift.imag)
+        ahead_s = min(time_s - self.last.time_s, COAST_S)
+        centre = complex(*self.last.face.centre) + self.velocity * ahead_s
+        size = complex(*self.last.face.box[2:]) * math.exp(self.growth_per_s * ahead_s)
+        return Face(((centre - size / 2).real, (centre - size / 2).imag, size.real, size.imag), 0.0)
 
     def cost(self, sighting: Sighting) -> float:
         """Of taking the sighting as this face's next; infinite if it cannot be."""
@@ -61,15 +67,21 @@ class Trail:
         reach = (REACH_SIDES + REACH_SIDES_PER_S * unseen_s) * max(expected.side, face.side)
         distance = math.dist(expected.centre, face.centre) / reach
         resize = abs(math.log(face.side / expected.side)) / (RESIZE + RESIZE_PER_S * unseen_s)
+        if max(distance, resize) > 1:
+            return math.inf
         likeness = float(self.pattern @ sighting.pattern)
-        if max(distance, resize) > 1 or likeness < (MIN_LIKENESS if unseen_s < GAP_S else MIN_LIKENESS_AFTER_GAP):
+        doubt = min(1.0, max(distance, resize, unseen_s / LONG_UNSEEN_S))
+        if likeness < MIN_LIKENESS * (3 * doubt - 2):
             return math.inf
         return distance + resize / 2 + 2 * (1 - likeness) + min(unseen_s, 1.0) / 2
 
     def extend(self, sighting: Sighting) -> None:
         step = complex(*sighting.face.centre) - complex(*self.last.face.centre)
-        velocity = step / (sighting.time_s - self.last.time_s)
-        self.velocity += (velocity - self.velocity) * max(0.4, 1 / self.sightings)
+        growth, elapsed_s = math.log(sighting.face.side / self.last.face.side), sighting.time_s - self.last.time_s
+        self.velocity += (step / elapsed_s - self.velocity) * max(0.4, 1 / self.sightings)
+        # Boxes jitter in size more than faces grow between looks, so growth is averaged for longer.
+        self.growth_per_s += (growth - self.growth_per_s * elapsed_s) / (GROWTH_MEMORY_S + elapsed_s)
+        self.stretch += elapsed_s > COAST_S
         pattern = 0.6 * self.pattern + 0.4 * sighting.pattern
         self.pattern = pattern / max(cv2.norm(pattern), 1e-6)
         self.last = sighting

@@ -1,7 +1,10 @@
 """One camera's pictures in, its passages and the span that it can vouch for out."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
+
+import numpy as np
 
 from edge.video.finders import finder_for
 from edge.video.lookout import Lookout
@@ -22,6 +25,10 @@ MAX_GAP_S = 2.5
 MAX_BLINK_S = 1.2
 # For this long after a gap that cut someone's passage short, a face in the first second is taken to be theirs.
 CUT_MEMORY_S, REJOIN_S = 10.0, 1.0
+# A face that never grows to this share of the size that most reach here did not come to the door: it is a reflection,
+# someone going by, or a glimpse of someone who has yet to come. Raising it drops more of those, and people who are hidden early.
+MIN_NEARNESS = 0.35
+REMEMBERED_PASSAGES = 16
 
 
 class Watcher:
@@ -32,6 +39,7 @@ class Watcher:
         self._tracker = Tracker()
         self._lookout: Lookout | None = None
         self._joined = joined
+        self._peaks: deque[float] = deque(maxlen=REMEMBERED_PASSAGES)
         self._cut_s = -math.inf
         self.interval_s = LOOK_INTERVAL_S
         self.since_s = self.seen_s = self.blind_until_s = -math.inf
@@ -60,8 +68,7 @@ class Watcher:
         """Look at a picture that is wanted, and give the passages that it ends."""
         if self._lookout is None:
             self._lookout, self.since_s = Lookout(picture, self._finder, self._camera.mask), picture.time_s
-        expected = [passage.trail.expected(picture.time_s) for passage in self._tracker.passages]
-        faces = self._lookout.faces(picture, expected)
+        faces = self._lookout.faces(picture, self._tracker.expected(picture.time_s))
         for passage in self._tracker.update([Sighting.of(picture, face) for face in faces]):
             if passage.trail.sightings == 1 and picture.time_s - self.since_s < REJOIN_S:
                 passage.reported = abs(self.since_s - self._cut_s) < CUT_MEMORY_S
@@ -79,4 +86,7 @@ class Watcher:
         return cut
 
     def _is_person(self, passage: Passage) -> bool:
-        return passage.best_score >= self._finder.sure_score
+        if not self._finder.believes(passage):
+            return False
+        self._peaks.append(passage.peak_side)
+        return self._peaks[-1] >= MIN_NEARNESS * np.quantile(self._peaks, 0.75, method="lower")
