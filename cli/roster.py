@@ -62,7 +62,7 @@ def load_roster(db: sqlite3.Connection, site: Site) -> None:
 
 def read_roster(path: Path, timezone: ZoneInfo) -> list[Issue]:
     """Only the `person` column groups IDs, because two people can share a name."""
-    rows = [row for row in read_table(path, COLUMNS) if row.id()]
+    rows = [row for row in read_table(path, COLUMNS) if not NOBODY.fullmatch(row.id())]
     issues: dict[tuple[str, float], Issue] = {}
     for row, (since_s, until_s) in zip(rows, read_spans(rows, "from", "until", timezone), strict=True):
         issue = Issue(row.id(), since_s or 0.0, until_s, _name(row), _holder(row))

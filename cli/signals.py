@@ -4,15 +4,13 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TextIO
 from zoneinfo import ZoneInfo
 
 import msgspec
 
-from central.export.tables import write_rows
+from cli.signal_rows import csv_lines, json_lines
 from cli.site import Site, parse_timezone
 from cli.terminal import note, progress
 from edge.signals.logs import LogFiles, Logs, tell_if_late
@@ -33,7 +31,11 @@ def describe_source(
     timezone = site.timezone if site else ZoneInfo("UTC")
     listed = _listed_source(file, site.signals if site else (), name, timezone)
     table = msgspec.structs.asdict(listed) | {key: value for key, value in overrides.items() if value}
-    table |= {"source": str(file), "name": listed.label, "columns": table["columns"] | dict(map(_column, columns))}
+    table |= {
+        "source": str(file),
+        "name": listed.label,
+        "columns": dict([*listed.columns.items(), *map(_column, columns)]),
+    }
     if isinstance(table["timezone"], str):
         table["timezone"] = parse_timezone(table["timezone"])
     try:
@@ -46,7 +48,7 @@ def describe_source(
 def print_log(files: LogFiles, *, as_json: bool) -> None:
     """Print nothing unless the whole file can be read."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as draft:
-        (_write_json if as_json else _write_csv)(draft, _read(files), files.timezone)
+        draft.writelines((json_lines if as_json else csv_lines)(_read(files), files.timezone))
         draft.seek(0)
         sys.stdout.buffer.writelines(iter(partial(draft.buffer.read, 1 << 20), b""))
 
@@ -63,7 +65,7 @@ def send_log(files: LogFiles, site: Site, config: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, Uplink(site.box, site.mqtt, Path(folder)) as uplink:
         with progress("Sending") as advance:
             for batch in batches:
-                uplink.add(files.settings.label, batch)
+                uplink.send(files.settings.label, batch.events)
                 uplink.drain()
                 advance(logs.share)
                 if batch.problem and not any(batch.problem == log.problem for log in logs.read):
@@ -104,35 +106,11 @@ def _explain(log: Log, timezone: ZoneInfo) -> None:
     tally = log.tally
     note(f"{log.path}: {tally.read:,} signals read, {tally.total_skipped:,} rows skipped.")
     note(f"  {log.layout}")
-    note(f"  times without an offset are in {timezone}" + (f"; text is {log.lines.encoding}" if log.lines else ""))
+    note(
+        f"  times without an offset are in {timezone}"
+        + (f"; text is {log.lines.encoding}" if log.lines and log.lines.encoding else "")
+    )
     if tally.without_seconds:
         note(f"  {tally.without_seconds:,} have no seconds, so each stands for its whole minute")
     for line in tally.explain():
         note(f"  {line}")
-
-
-def _write_csv(stream: TextIO, signals: Iterator[Signal], timezone: ZoneInfo) -> None:
-    rows = (
-        (_iso(signal.start_s, timezone), signal.badge, signal.zone, _result(signal, timezone)) for signal in signals
-    )
-    write_rows(stream, ("time", "id", "zone", "result"), rows)
-
-
-def _write_json(stream: TextIO, signals: Iterator[Signal], timezone: ZoneInfo) -> None:
-    stream.write("[")
-    for index, signal in enumerate(signals):
-        start = _iso(signal.start_s, timezone)
-        end = start if signal.end_s == signal.start_s else _iso(signal.end_s, timezone)
-        row = {"time": start, "id": signal.badge, "zone": signal.zone, "result": signal.result}
-        stream.write(
-            f"{',' if index else ''}\n  {msgspec.json.encode(row | {'end': end, 'kind': signal.kind}).decode()}"
-        )
-    stream.write("\n]\n")
-
-
-def _result(signal: Signal, timezone: ZoneInfo) -> str:
-    return f"present until {_iso(signal.end_s, timezone)}" if signal.kind == "wifi" else signal.result
-
-
-def _iso(time_s: float, timezone: ZoneInfo) -> str:
-    return datetime.fromtimestamp(time_s, timezone).isoformat()

@@ -77,9 +77,11 @@ def stated_timezone(heading: str) -> timezone | None:
 
 def join_time(day: str, clock: str) -> str:
     """Join two columns. A workbook gives its dates a time and may give its times a date; the date column's wins."""
-    if not day or not (match := CLOCK.search(clock)):
+    if not day or ":" not in clock:
         return clock or day
-    return f"{CLOCK.sub('', day)} {clock[match.start() :]}"
+    if len(clock) > len("00:00:00 PM") and (match := CLOCK.search(clock)):
+        clock = clock[match.start() :]
+    return f"{CLOCK.sub('', day) if ':' in day else day} {clock}"
 
 
 def _is_attlog(path: Path) -> bool:

@@ -6,8 +6,10 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, Literal
 from zoneinfo import ZoneInfo
+
+import msgspec
 
 from edge.signals.autumn import RowOrder
 from edge.signals.cards import read_card
@@ -32,7 +34,7 @@ _SURVEYED_ROWS = 1000
 _AUTUMN = "in the repeated autumn hour, and the order of the rows does not tell which; export times with offsets"
 
 
-class Swipe(NamedTuple):
+class Swipe(msgspec.Struct, frozen=True):
     line: int
     moment: Moment
     badge: str
@@ -46,7 +48,7 @@ class SwipeLog(Log):
     def __init__(
         self, path: Path, file: BinaryIO, settings: SignalSource, timezone: ZoneInfo, zones: Zones, *, growing: bool
     ) -> None:
-        self._columns = log_columns(settings, path)
+        self._columns, self._encoding = log_columns(settings, path), settings.encoding
         self._table = Table(path, file, self._columns, settings.encoding, growing=growing)
         super().__init__(path, self._table.lines, timezone)
         headings = self._table.picker.headings
@@ -171,8 +173,7 @@ class SwipeLog(Log):
     def _all_times(self) -> Iterator[str]:
         """A second look at the file, from its start."""
         with open_file(self.path) as file:
-            encoding = self.lines.encoding if self.lines else None
-            table = Table(self.path, file, self._columns, encoding, growing=self.growing)
+            table = Table(self.path, file, self._columns, self._encoding, growing=self.growing)
             yield from (join_time(cells[2], cells[1]) for _, cells in table if cells)
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 MAX_NAME_CHARACTERS = 256
-NOBODY = re.compile(r"[0:?\s-]*|n/a|none|null|unknown", re.IGNORECASE)  # placeholders for an ID
+NOBODY = re.compile(r"[0\W]*|n/a|none|null|unknown", re.IGNORECASE)  # placeholders for an ID
 _WORD = re.compile(r"[^\W_]+")
 _RUINED = re.compile(r"\d+(?:[.,]\d+E\+?|E\+)\d+", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")

@@ -12,7 +12,6 @@ from edge.tables.cells import read_id
 from edge.tables.header import Columns, Picked, Picker, Record
 from edge.tables.jsonlines import read_members
 from edge.tables.text import Lines, open_file
-from edge.tables.workbook import read_sheets
 from protocol.errors import InputError
 
 # Raising it finds a header below a longer preamble, and delays the refusal of a file that has none.
@@ -43,6 +42,8 @@ class Table:
 
     def _open_workbook(self, file: BinaryIO) -> Rows:
         """Read every sheet that has the columns, since a long export spills over."""
+        from edge.tables.workbook import read_sheets  # openpyxl is slow to import
+
         sheets = [(list(islice(sheet, HEADER_ROWS)), sheet) for sheet in read_sheets(self._path, file)]
         parts = []
         for head, rest in sheets:

@@ -13,20 +13,8 @@ from protocol.errors import InputError
 MAX_LINE_CHARACTERS = 65_536
 CHUNK_BYTES = 1 << 20
 _COMPARED_BYTES = 1024
-_NOT_ASCII = bytes(range(128, 256))
-_ENCODINGS = [
-    "utf_8",
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-    "utf_32",
-    "cp1252",
-    "cp1250",
-    "cp1251",
-    "cp932",
-    "gbk",
-    "cp949",
-]
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250", "cp1251")
+_ASIAN_ENCODINGS = ("cp932", "gb18030", "cp949")
 
 
 def open_file(path: Path) -> BinaryIO:
@@ -43,9 +31,10 @@ class Lines:
 
     def __init__(self, path: Path, file: BinaryIO, encoding: str | None, *, growing: bool = False) -> None:
         self.path, self.growing = path, growing
-        self.encoding = encoding or _detect_encoding(path, file)
+        self.encoding = encoding
         self._file = file
-        self._decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding)(), translate=True)
+        self._decoder = codecs.getincrementaldecoder(encoding or "ascii")()
+        self._line_ends = io.IncrementalNewlineDecoder(None, translate=True)
         self._unended = ""
         self._count = 0
         self._first = self._last = b""  # of the bytes read
@@ -81,24 +70,24 @@ class Lines:
         return lines
 
     def _decode(self, chunk: bytes, *, final: bool) -> str:
+        if not self.encoding and (not chunk.isascii() or b"\0" in chunk):  # until now, any encoding would have done
+            self.encoding = _detect_encoding(self.path, chunk)
+            self._decoder = codecs.getincrementaldecoder(self.encoding)()
         try:
-            return self._decoder.decode(chunk, final)
+            return self._line_ends.decode(self._decoder.decode(chunk, final), final)
         except UnicodeError as error:
             line = self._count + 1 + chunk.count(b"\n", 0, getattr(error, "start", 0))
             raise InputError(
-                f'{self.path}, line {line}: not {self.encoding} text. Save it as UTF-8, or set encoding = "cp1252" '
-                "or whichever it is."
+                f"{self.path}, line {line}: not {self.encoding} text. Save it as UTF-8, or name its `encoding`."
             ) from error
 
 
-def _detect_encoding(path: Path, file: BinaryIO) -> str:
-    from charset_normalizer import from_bytes
+def _detect_encoding(path: Path, sample: bytes) -> str:
+    import chardet
 
-    sample = file.read(CHUNK_BYTES)
-    file.seek(0)
-    if len(sample) == CHUNK_BYTES:
-        sample = sample.rstrip(_NOT_ASCII)  # the cut may have split a character
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError(f"{path}: not text in a known encoding. Save it as CSV in UTF-8, or set `encoding`.")
-    return match.encoding
+    encoding = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS + _ASIAN_ENCODINGS)[
+        "encoding"
+    ]
+    if encoding is None:
+        raise InputError(f"{path}: not a table. Give CSV, TSV, XLSX or JSON Lines.")
+    return encoding

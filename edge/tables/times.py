@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
-from typing import NamedTuple
+
+import msgspec
 
 from edge.tables.dates import EITHER_ORDER, DayOrder, find_day_order, read_date
 from edge.tables.table import Row
@@ -14,6 +15,7 @@ DAY_S = 86_400
 _QUARTER_HOUR_S = 900  # clocks change on a quarter of an hour
 _UNIX_EPOCH = date(1970, 1, 1)
 _LAST_YEAR = 2200
+_PAST_THE_HOUR_S = {f":{past_s // 60:02}:{past_s % 60:02}": past_s for past_s in range(3600)}
 CLOCK = re.compile(
     r"(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?![\d:])"
     r"(?:\s*([AaPp])\.?\s?[Mm]\b\.?)?(?:\s*((?:UTC|GMT)?\s?[+-]\d\d?(?::?\d\d)?(?![\d/.-])|Z\b|[A-Z]{2,4}T\b|UTC))?"
@@ -25,7 +27,7 @@ _NEVER = re.compile(r"^\W*$|^(never|none|n/a|null)$|\b(1899|1900|1970|2[2-9]\d\d
 _OFFSET = re.compile(r"([+-])(\d\d??):?(\d\d)?$")
 
 
-class Moment(NamedTuple):
+class Moment(msgspec.Struct, frozen=True):
     time_s: float
     later_s: float  # the same, except in the repeated autumn hour, where it is the second reading
     has_seconds: bool
@@ -38,10 +40,27 @@ class TimeReader:
         self._timezone, self._find_order = timezone, find_order
         self._order: DayOrder | None = None
         self._midnight_s = lru_cache(maxsize=4096)(self._read_midnight_s)
+        self._hour = lru_cache(maxsize=16_384)(self._read_hour)
         self._offsets_s = lru_cache(maxsize=65_536)(self._find_offsets_s)
 
     def moment(self, text: str) -> Moment:
         """Raises `ValueError` for text that is no date with a time of day."""
+        # Rows share their hour with many others, so it is read once, and minutes and seconds are looked up.
+        at = text.find(":")
+        past_s, rest = _PAST_THE_HOUR_S.get(text[at : at + 6]), text[at + 6 :]
+        if past_s is not None and rest[:1] != "." and (hour := self._hour(text[:at], rest)):
+            return Moment(hour.time_s + past_s, hour.later_s + past_s, True)
+        return self._read(text)
+
+    def _read_hour(self, before: str, after: str) -> Moment | None:
+        """The start of an hour, unless the clocks change within it."""
+        try:
+            first, last = self._read(f"{before}:00:00{after}"), self._read(f"{before}:59:59{after}")
+        except ValueError:
+            return None
+        return first if last.time_s - first.time_s == last.later_s - first.later_s == 3599 else None
+
+    def _read(self, text: str) -> Moment:
         match = CLOCK.search(text)
         if match is None:
             return self._without_colons(text.strip())

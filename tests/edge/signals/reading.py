@@ -1,0 +1,49 @@
+"""Write a log and read it as `doorsight run` does."""
+
+import threading
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from edge.signals.settings import SignalSource
+from edge.signals.sources import open_signals
+from protocol.messages import Coverage, Signal
+
+BERLIN = ZoneInfo("Europe/Berlin")
+HEADER = "time,id,zone,result\n"
+
+
+@dataclass
+class Outcome:
+    signals: list
+    coverage: list
+    problems: list
+
+    @classmethod
+    def of(cls, batches):
+        batches = list(batches)
+        events = [event for batch in batches for event in batch.events]
+        return cls(
+            [event for event in events if isinstance(event, Signal)],
+            [event for event in events if isinstance(event, Coverage)],
+            [batch.problem for batch in batches if batch.problem],
+        )
+
+    @property
+    def badges(self):
+        return [signal.badge for signal in self.signals]
+
+    def vouches(self, zone, time_s):
+        return any(zone in span.zones and span.since_s <= time_s <= span.until_s for span in self.coverage)
+
+
+def at(text):
+    time = datetime.fromisoformat(text)
+    return time.replace(tzinfo=time.tzinfo or BERLIN).timestamp()
+
+
+def read(path, content=None, known_zones=(), **settings):
+    if content is not None:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    source = open_signals(SignalSource(source=str(path), **settings), BERLIN, follow=False, known_zones=known_zones)
+    return Outcome.of(source.batches(threading.Event(), {}))
