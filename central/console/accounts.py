@@ -6,7 +6,7 @@ import secrets
 import sqlite3
 import threading
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from argon2 import PasswordHasher
@@ -96,7 +96,7 @@ def sign_in(desk: Desk, name: str, password: str, address: str) -> str:
         db.execute("DELETE FROM failed_sign_ins WHERE name_hash = ? AND address = ?", attempt)
         db.execute("DELETE FROM sessions WHERE expires_s < ?", (desk.now_s,))
         db.execute("INSERT INTO sessions VALUES (?, ?, ?)", (_digest(secret), name, desk.now_s + SESSION_S))
-        desk.record("sign in", detail=f"{name} from {address}")
+        replace(desk, actor=name).record("sign in", detail=f"from {address}")
     return secret
 
 

@@ -18,7 +18,7 @@ from central.console.passages import PAGE_ROWS
 API = "/api/v1"
 TEMPLATES = Path(__file__).parent / "templates"
 STYLE = "".join(file.read_text(encoding="utf-8") for file in sorted(TEMPLATES.glob("*.css")))
-SCRIPT = (TEMPLATES / "live.js").read_text(encoding="utf-8")
+SCRIPT = (TEMPLATES / "console.js").read_text(encoding="utf-8")
 ALERT_TITLES = {"wrong-face": "Wrong face", "tailgate": "Tailgating", "unbadged": "No badge"}
 
 

@@ -20,3 +20,8 @@ async function keepCurrent() {
 }
 
 if (live) setTimeout(keepCurrent, 2000);
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});

@@ -1,0 +1,24 @@
+import pytest
+from argon2 import PasswordHasher
+from argon2.profiles import CHEAPEST
+
+from central.console import accounts
+from central.console.app import create_app
+from tests.privacy.lobby import Lobby
+
+
+@pytest.fixture(autouse=True)
+def quick_hashes(monkeypatch):
+    monkeypatch.setattr(accounts, "_hasher", PasswordHasher.from_parameters(CHEAPEST))
+
+
+@pytest.fixture
+def lobby(tmp_path):
+    lobby = Lobby(tmp_path / "state", learn="listed")
+    yield lobby
+    lobby.db.close()
+
+
+@pytest.fixture
+def app(lobby):
+    return create_app(lobby.folder, lobby.policy, metrics=lambda: b"doorsight_up 1")

@@ -1,0 +1,138 @@
+import html
+import io
+import re
+import zipfile
+
+import pytest
+
+from central.console.app import create_app
+from central.health import BoxHealth, SiteHealth
+from central.privacy import consent, holds
+from protocol.health import BoxStatus, SourceHealth
+from tests.console.visits import signed_in, with_token
+from tests.privacy.lobby import DAY_S, START_S
+
+MARKUP = "<script>x</script>\"'><b id=m>/../&{{7*7}}"
+
+
+def crawl(client):
+    """Every page, picture and download that links lead to from Live."""
+    queue, answers = ["/"], {}
+    for address in queue:
+        if address not in answers:
+            answers[address] = client.get(address)
+            queue += map(html.unescape, re.findall(r'(?:href|src)="(/[^"]*)"', answers[address].text))
+    return answers
+
+
+def stage_theft(lobby, badge="4711", zone="north"):
+    lobby.owner(badge, [0, 600])
+    thief = lobby.face(1200, "thief", zone=zone)
+    lobby.swipe(1200, badge, thief, zone=zone)
+    return thief, lobby.alert(thief, "wrong-face", badge)
+
+
+def test_every_page_of_an_empty_site_opens(app, lobby):
+    answers = crawl(signed_in(app, lobby.desk(), "admin"))
+    assert {"/people", "/alerts", "/corrections", "/consent", "/audit"} < answers.keys()
+    assert {answer.status_code for answer in answers.values()} == {200}
+
+
+def test_markup_stays_text_on_every_page(lobby):
+    thief, alert = stage_theft(lobby, MARKUP, zone=MARKUP)
+    lobby.roster(MARKUP, MARKUP)
+    lobby.db.execute("UPDATE tracks SET name = ? || id", (MARKUP,))
+    lobby.db.execute("INSERT INTO doors VALUES (?, 0, 1, 3, 0)", (MARKUP,))
+    lobby.db.execute("INSERT INTO corrections VALUES (1, 'is', 1, ?1, NULL, ?1, 0, NULL)", (MARKUP,))
+    consent.add(lobby.desk(), consent.Grant(MARKUP))
+    holds.hold(lobby.desk(), alert, MARKUP)
+    status = BoxStatus(
+        state="online", instance="i", sources=(SourceHealth(name=MARKUP, role="camera", state="failing"),)
+    )
+    health = SiteHealth((MARKUP,), (BoxHealth("box", "online", 0, None, status, (MARKUP,)),))
+    admin = signed_in(create_app(lobby.folder, lobby.policy, health=lambda: health), lobby.desk(), "admin")
+
+    answers = crawl(admin)
+    assert {answer.status_code for answer in answers.values()} == {200}
+    pages = {address: answer.text for address, answer in answers.items() if "html" in answer.headers["Content-Type"]}
+    for path in ("/people", "/consent", "/audit", "/alerts", "/person"):
+        pages[f"{path} typed"] = admin.get(path, params=dict.fromkeys(("q", "id", "status"), f"{MARKUP}?")).text
+    export = admin.get("/api/v1/alert/export", params={"alert": alert})
+    pages["incident"] = zipfile.ZipFile(io.BytesIO(export.content)).read("incident.html").decode()
+    assert [address for address, page in pages.items() if "<script>x" in page or "<b id=m" in page] == []
+    showing = {address.partition("?")[0] for address, page in pages.items() if "&lt;script&gt;x" in page}
+    assert showing >= {"/", "/people", "/person", "/track", "/journeys", "/alert", "/erase", "/audit", "incident"}
+    assert thief.thumbnail in [answer.content for answer in answers.values()]
+
+
+def test_a_viewer_is_shown_no_link_that_they_may_not_follow(app, lobby):
+    stage_theft(lobby)
+    answers = crawl(signed_in(app, lobby.desk(), "viewer"))
+    assert {answer.status_code for answer in answers.values()} == {200}
+    assert {action for answer in answers.values() for action in re.findall(r'"post" action="(.*?)"', answer.text)} == {
+        "/sign-out"
+    }
+
+
+def test_with_thumbnails_off_no_picture_is_served(lobby):
+    thief, _ = stage_theft(lobby)
+    admin = signed_in(create_app(lobby.folder, lobby.desk(thumbnails=False).policy), lobby.desk(), "admin")
+    assert not any(b"<img" in answer.content or thief.thumbnail in answer.content for answer in crawl(admin).values())
+    assert admin.get("/api/v1/face", params={"track": thief.name}).status_code == 404
+
+
+def test_the_api_says_who_has_been_using_a_card_and_the_audit_log_says_who_asked(app, lobby):
+    thief, alert = stage_theft(lobby)
+    lobby.swipe(1800, "4711", lobby.face(1800, "unmatched"))
+    lobby.swipe(2400, "4711")
+    api = with_token(app, lobby.desk(), "admin")
+
+    def users():
+        return [(user["standing"], user["swipes"]) for user in api.get("/api/v1/person?id=4711").json()["users"]]
+
+    assert users() == [("someone else", 1), ("owner", 2), ("unsure", 1)]
+    incident = api.get("/api/v1/alert", params={"alert": alert}).json()["alert"]
+    assert (incident["passage"]["track"], incident["owner"]["id"]) == (thief.name, "4711")
+    api.put("/api/v1/alert/review", params={"alert": alert}, json={"status": "dismissed"})
+    assert users() == [("owner", 2), ("unsure", 1), ("unsure", 1)]
+    assert [len(api.get(f"/api/v1/alerts?status={shelf}").json()) for shelf in ("open", "dismissed")] == [0, 1]
+    log = [(entry["actor"], entry["action"]) for entry in api.get("/api/v1/audit?id=4711").json()]
+    assert log == [("token:admin", action) for action in ("look up", "dismiss", "look up", "look up")]
+
+
+def test_an_unlisted_id_shows_no_face_and_takes_no_correction(app, lobby):
+    face = lobby.face(0, "p")
+    lobby.swipe(0, "4711", face)
+    lobby.identity("4711", "unlisted")
+    assert "<img" not in signed_in(app, lobby.desk(), "admin").get("/person?id=4711").text
+    claim = {"kind": "is", "track": face.name, "id": "4711"}
+    refusal = with_token(app, lobby.desk(), "admin").post("/api/v1/corrections", json=claim)
+    assert (refusal.status_code, "no recorded consent" in refusal.json()["detail"]) == (400, True)
+
+
+def test_a_reissued_card_shows_each_holder_apart(app, lobby):
+    lobby.roster("4711", "Holder A")
+    lobby.roster("4711", "Holder B", since_s=START_S + 3 * DAY_S)
+    lobby.owner("4711", [0, 600])
+    api = with_token(app, lobby.desk(), "viewer")
+    latest = api.get("/api/v1/person?id=4711").json()
+    earlier = api.get("/api/v1/person", params={"id": "4711", "held_on": latest["other_holders"][0]["held_on"]}).json()
+    assert (latest["holder"]["name"], latest["state"], latest["swipes"]) == ("Holder B", "unseen", 0)
+    assert (earlier["holder"]["name"], earlier["state"], earlier["swipes"]) == ("Holder A", "linked", 2)
+    assert [(row["name"], row["face"]) for row in api.get("/api/v1/people").json()] == [("Holder B", None)]
+
+
+@pytest.mark.parametrize(("text", "found"), [("47", ["47", "147"]), (" ÄRZTIN", ["147"]), ("%", [])])
+def test_search_finds_numbers_and_names_in_any_case(app, lobby, text, found):
+    lobby.roster("147", "Ärztin 1")
+    lobby.identity("47", "learning")
+    rows = with_token(app, lobby.desk(), "viewer").get("/api/v1/people", params={"q": text}).json()
+    assert [row["id"] for row in rows] == found
+
+
+def test_openapi_describes_every_operation_and_its_token(app, lobby):
+    description = with_token(app, lobby.desk(), "viewer").get("/api/v1/openapi.json").json()
+    operations = [operation for path in description["paths"].values() for operation in path.values()]
+    assert len(operations) > 20
+    assert all(operation["description"] and operation["security"] for operation in operations)
+    assert "users" in description["components"]["schemas"]["Person"]["properties"]
