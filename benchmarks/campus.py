@@ -22,6 +22,7 @@ from central.settings import Policy, Privacy
 from central.store.database import SCHEMA, open_store
 from central.store.events import store_events
 from models.arrays import Floats
+from models.descriptor import filter_sums, pack_filter
 from protocol.messages import Coverage, Descriptor, Event, Signal, Track, event_name
 from replay import orl
 from replay.evaluation.counts import Counts
@@ -31,7 +32,6 @@ POLICY = Policy(ZoneInfo("UTC"), Privacy(learn="everyone"))
 BOX = "campus"
 PASSAGE_S = 2.0
 UNUSABLE_QUALITY = 0.35  # about one track in twenty-five falls below it, and has no descriptor
-FILTER_BYTES = 2300
 Kind = Literal["builtin", "neural"]
 
 
@@ -76,7 +76,8 @@ class Campus:
 
     def _track(self, passage: int, zone: str) -> Track:
         start_s, quality = float(self.traffic.start_s[passage]), float(self.quality[passage])
-        descriptor = Descriptor(f"simulated-{self.kind}", self.vectors[passage].tobytes(), bytes(FILTER_BYTES))
+        packed, thumbnail = _stand_ins(self.traffic.person[passage] % len(orl.people()), passage % orl.PHOTOS_EACH)
+        descriptor = Descriptor(f"simulated-{self.kind}", self.vectors[passage].tobytes(), packed)
         return Track(
             name=event_name("t", passage),
             camera=zone,
@@ -87,7 +88,7 @@ class Campus:
             box=(passage % 3 * 200, 100, 120, 120),
             quality=quality,
             descriptor=descriptor if quality > UNUSABLE_QUALITY else None,
-            thumbnail=_thumbnail(self.traffic.person[passage] % len(orl.people()), passage % orl.PHOTOS_EACH),
+            thumbnail=thumbnail,
         )
 
 
@@ -99,8 +100,8 @@ def simulate(size: Size, kind: Kind = "neural", seed: int = 0) -> Campus:
 
 def stored(cache_folder: Path, size: Size, kind: Kind = "neural") -> Path:
     """The state folder of a store with that campus's events, built unless it is there. It may hold no conclusions."""
-    schema = zlib.crc32(b"".join(map(Path.read_bytes, sorted(SCHEMA.glob("*.sql")))))
-    folder = cache_folder / f"campus-{size.tracks}-{kind}-{schema:08x}"
+    recipe = [size, LIKENESSES[kind], *map(Path.read_bytes, sorted(SCHEMA.glob("*.sql")))]
+    folder = cache_folder / f"campus-{size.tracks}-{kind}-{zlib.crc32(repr(recipe).encode()):08x}"
     if not folder.exists():
         draft = Path(tempfile.mkdtemp(dir=cache_folder))
         with closing(open_store(draft)) as db:
@@ -120,5 +121,7 @@ def door_name(door: int) -> str:
 
 
 @cache
-def _thumbnail(person: int, photo: int) -> bytes:
-    return cv2.imencode(".jpg", orl.people()[person][photo], (cv2.IMWRITE_JPEG_QUALITY, 70))[1].tobytes()
+def _stand_ins(person: int, photo: int) -> tuple[bytes, bytes]:
+    """A filter and a thumbnail of the real size. Many people share each, so only the vectors tell who is who."""
+    crop = cv2.resize(orl.people()[person][photo], (112, 112))
+    return pack_filter(filter_sums([crop])), cv2.imencode(".jpg", crop, (cv2.IMWRITE_JPEG_QUALITY, 65))[1].tobytes()

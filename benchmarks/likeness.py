@@ -17,7 +17,6 @@ class Likeness:
     The values are fitted to the scores of true and impostor pairs of ChokePoint passages, at one door and across two.
     """
 
-    name: str
     dimensions: int
     rank: int  # how many directions the parts vary in: fewer make impostors more alike by chance
     common: float  # to every face
@@ -29,8 +28,8 @@ class Likeness:
 
 
 LIKENESSES = {
-    "builtin": Likeness("builtin", 256, 61, 0.106, 0.141, 0.277, 0.146, 0.342, 0.45),
-    "neural": Likeness("neural", 128, 42, 0.154, 0.053, 0.46, 0.108, 0.132, 0.55),
+    "builtin": Likeness(256, 55, 0.125, 0.152, 0.37, 0.198, 0.248, 0.45),
+    "neural": Likeness(256, 52, 0.122, 0.059, 0.4, 0.099, 0.135, 0.52),
 }
 
 
