@@ -22,7 +22,7 @@ from central.settings import Policy, Privacy
 from central.store.database import SCHEMA, open_store
 from central.store.events import store_events
 from models.arrays import Floats
-from models.descriptor import filter_sums, pack_filter
+from models.descriptor import Describer
 from protocol.messages import Coverage, Descriptor, Event, Signal, Track, event_name
 from replay import orl
 from replay.evaluation.counts import Counts
@@ -124,4 +124,6 @@ def door_name(door: int) -> str:
 def _stand_ins(person: int, photo: int) -> tuple[bytes, bytes]:
     """A filter and a thumbnail of the real size. Many people share each, so only the vectors tell who is who."""
     crop = cv2.resize(orl.people()[person][photo], (112, 112))
-    return pack_filter(filter_sums([crop])), cv2.imencode(".jpg", crop, (cv2.IMWRITE_JPEG_QUALITY, 65))[1].tobytes()
+    return Describer().describe([crop], [1]).filter, cv2.imencode(".jpg", crop, (cv2.IMWRITE_JPEG_QUALITY, 65))[
+        1
+    ].tobytes()
