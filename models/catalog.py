@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from models.cascade import Cascade
 from models.descriptor import Describer
 from models.detection import Detector
@@ -60,6 +62,7 @@ def load_models(choice: ModelChoice) -> Models:
 
     with blamed_on(choice.neural.detector, "a YuNet detector in ONNX form"):
         detector = YuNet(choice.neural.detector)
+        detector.detect(np.zeros((32, 32), np.uint8))
     with blamed_on(choice.neural.embedder, "an ONNX embedder of 1×3×112×112 crops"):
         embedder = Embedder(choice.neural.embedder, choice.neural.settings)
     return Models(choice.name, detector, Describer(embedder))

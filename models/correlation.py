@@ -64,9 +64,7 @@ def match(template: Spectra, probes: Spectra) -> Floats:
     ratios, batch = np.empty(len(probes), np.float32), len(plans.spectra)
     for start in range(0, len(probes), batch):
         part = probes[start : start + batch]
-        product = np.multiply(part[:, 0], conjugate[0], out=plans.spectra[: len(part)])
-        for channel in range(1, len(conjugate)):
-            product += part[:, channel] * conjugate[channel]
+        _sum_products(part, conjugate, plans.spectra[: len(part)])
         plans.spectra[len(part) :] = 0
         plans.backward.execute()
         ratios[start : start + batch] = peak_to_sidelobe(plans.planes[: len(part)])
@@ -92,6 +90,16 @@ def _sidelobe_masks(side: int) -> Floats:
     apart = np.minimum(apart, side - apart)
     window, centre = (np.kron(apart <= width // 2, apart <= width // 2) for width in (SIDELOBE_PX, PEAK_PX))
     return np.asarray(window & ~centre, np.float32)
+
+
+def _sum_products(probes: Spectra, conjugate: Spectra, out: Spectra) -> None:
+    if len(conjugate) == 1:
+        np.multiply(probes[:, 0], conjugate[0], out=out)
+        return
+    # A matrix product adds the channels up faster than `sum` does.
+    products = np.multiply(probes, conjugate, dtype=np.complex64).reshape(len(probes), len(conjugate), -1)
+    totals = out.reshape(len(probes), -1).view(np.float32)
+    np.matmul(np.ones(len(conjugate), np.float32), products.view(np.float32), out=totals)
 
 
 def _power(spectra: Spectra) -> Floats:

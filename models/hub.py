@@ -54,6 +54,7 @@ def _download(model: ModelFile) -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # else the client makes a request of its own, and reports on this machine
     repository = REPOSITORIES[model.file]
     try:
         # The download retries for minutes on a network that drops packets; this asks once.

@@ -23,7 +23,7 @@ Groups = Sequence[Sequence[Path]]
 Skipped = Callable[[str], None]  # is told why an image could not be read
 
 # Of a longer group, this many are read, evenly spaced. Raising it costs time in proportion and gains little.
-MOST_READ, MOST_EMBEDDED = 16, 6
+MOST_READ, MOST_EMBEDDED = 12, 6
 # Less work than this is not worth another process.
 IMAGES_A_JOB = 400
 

@@ -37,7 +37,7 @@ def turned(photo: Photo, random: Generator) -> Photo:
 
 def _depth_px(points: Floats, photo: Photo) -> Floats:
     size_px = np.linalg.norm(photo.landmarks[:2].mean(0) - photo.landmarks[3:].mean(0))
-    dome = (((points - photo.landmarks.mean(0)) / (1.0 * size_px, 1.7 * size_px)) ** 2).sum(-1)
+    dome = (((points - photo.landmarks.mean(0)) / (size_px, 1.7 * size_px)) ** 2).sum(-1)
     nose = (((points - photo.landmarks[2]) / (0.25 * size_px, 0.4 * size_px)) ** 2).sum(-1)
     return np.asarray(size_px * (np.exp(-dome * dome) + 0.3 * np.exp(-nose) - 1))
 

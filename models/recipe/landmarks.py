@@ -31,7 +31,7 @@ def train_landmarks(
         views, wanted = zip(*_faces(variant, spread, random), *_no_faces(variant, before, random), strict=True)
         features.append(view_features(np.stack(views)).astype(np.float16))
         targets.append(wanted)
-    return _fit(np.concatenate(features), np.concatenate(targets, dtype=np.float32), random)
+    return fit_network(np.concatenate(features), np.concatenate(targets, dtype=np.float32), random)
 
 
 def _faces(photo: Photo, spread: float, random: Generator) -> Iterator[tuple[Pixels, Floats]]:
@@ -45,7 +45,10 @@ def _faces(photo: Photo, spread: float, random: Generator) -> Iterator[tuple[Pix
 def _no_faces(photo: Photo, before: Network | None, random: Generator) -> Iterator[tuple[Pixels, Floats]]:
     """Hair, collars and background from around a face that is upside down or on its side, and plain blotches."""
     blotches = cv2.resize(random.integers(256, size=random.integers(3, 30, 2), dtype=np.uint8), photo.image.shape)
-    for image in (degraded(blotches, random), *(np.rot90(photo.image, int(random.integers(1, 4))).copy() for _ in range(2))):
+    for image in (
+        degraded(blotches, random),
+        *(np.rot90(photo.image, int(random.integers(1, 4))).copy() for _ in range(2)),
+    ):
         guess = (photo.landmarks - photo.landmarks.mean(0)) * random.uniform(0.25, 1.1)
         guess = guess + random.uniform(0.1, 0.9, 2) * image.shape[::-1]
         if before:
@@ -53,7 +56,7 @@ def _no_faces(photo: Photo, before: Network | None, random: Generator) -> Iterat
         yield warp(image, similarity(guess, VIEW_TEMPLATE), VIEW_PX), np.zeros(11)
 
 
-def _fit(features: Floats, targets: Floats, random: Generator, epochs: int = 14) -> Network:
+def fit_network(features: Floats, targets: Floats, random: Generator, epochs: int = 14) -> Network:
     network = _untrained((features.shape[1], *HIDDEN, targets.shape[1]), random)
     means, squares = ({key: np.zeros_like(value) for key, value in network.items()} for _ in range(2))
     steps = epochs * len(features) // BATCH
