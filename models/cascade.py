@@ -11,7 +11,9 @@ from models.detection import Face, Image
 
 CASCADE_FILE = "haarcascade_frontalface_default.xml"
 # The ratio between the sizes tried. Raising it saves time and misses faces that fall between two sizes.
-SCALE_STEP, PROPOSAL_STEP = 1.15, 1.3
+SCALE_STEP, COARSE_STEP = 1.15, 1.3
+# Proposals in an image of more pixels take the coarse step.
+SMALL_IMAGE_PX = 12_000
 # Windows that must agree, less one. Raising it drops false faces, and turned or dim ones with them.
 MIN_NEIGHBOURS = 2
 # The number of agreeing windows that scores one half.
@@ -27,8 +29,9 @@ class Cascade:
         return _faces(*self._classifier.detectMultiScale2(grey(image), SCALE_STEP, MIN_NEIGHBOURS))
 
     def propose(self, image: Image, max_side: int = 0) -> list[Face]:
-        """More faces in half the time, and more that are none, for a caller that checks each. 0 sets no limit."""
-        windows = self._classifier.detectMultiScale(grey(image), PROPOSAL_STEP, 0, maxSize=(max_side, max_side))
+        """More faces sooner, and more that are none, for a caller that checks each. 0 sets no limit."""
+        step = COARSE_STEP if image.shape[0] * image.shape[1] > SMALL_IMAGE_PX else SCALE_STEP
+        windows = self._classifier.detectMultiScale(grey(image), step, 0, maxSize=(max_side, max_side))
         # Grouping drops a window that stands alone, so each is given twice.
         boxes, votes = cv2.groupRectangles(2 * np.asarray(windows).tolist(), 1, 0.2)
         return _faces(boxes, [count // 2 for count in votes])

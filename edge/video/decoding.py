@@ -6,7 +6,7 @@ packets before it are dropped; if not, they are decoded after all, so a passage 
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 import av
 
@@ -46,7 +46,7 @@ class Decoder:
 
     def __init__(self, codec: av.VideoCodecContext, clockwise: int, viewer: Viewer, counts: Counter[str]) -> None:
         self._codec, self._viewer, self._counts = codec, viewer, counts
-        self._key_codec = av.CodecContext.create(codec.codec, "r")
+        self._key_codec = cast(av.VideoCodecContext, av.CodecContext.create(codec.codec, "r"))
         self._key_codec.extradata, self._key_codec.codec_tag = codec.extradata, codec.codec_tag
         self._key_codec.thread_count = codec.thread_count = 1
         self._clockwise, self._declared = clockwise, 0
@@ -57,6 +57,7 @@ class Decoder:
 
     def feed(self, packet: Packet) -> Iterator[Picture]:
         self._counts["frames"] += 1
+        self._counts["key_frames"] += packet.is_keyframe
         if self._codec.codec.intra_only:
             if self._viewer.wants(time_of(packet)):
                 yield from self._decode(packet)
@@ -120,7 +121,8 @@ class Decoder:
             self.drop()
             return
         for frame in frames:
-            self._declared = -frame.rotation
+            if frame.rotation or frame.key_frame:  # a stream may declare it on key frames only
+                self._declared = -frame.rotation
             yield self._upright(frame)
 
     def _upright(self, frame: av.VideoFrame) -> Picture:

@@ -41,7 +41,8 @@ class LiveCamera:
                 due = time.monotonic() - self._vouched_s >= VOUCH_INTERVAL_S
                 if events or due:
                     self._vouched_s = time.monotonic()
-                    yield Batch(events + (self._pipeline.coverage() if self._last else []), problem=self._news())
+                    coverage = self._pipeline.coverage() if self._last else []
+                    yield Batch([*events, *coverage], problem=self._news())
         yield Batch(list(self._pipeline.finish()))
 
     def health(self) -> SourceHealth:

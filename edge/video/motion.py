@@ -65,6 +65,6 @@ class MotionGate:
     def _slices(self, box: Box) -> tuple[slice, slice]:
         """At least one cell."""
         x, y, width, height = (value * self._zoom for value in box)
-        rows, columns = self._watched.shape
+        rows, columns = self._empty.shape
         top, left = min(max(int(y), 0), rows - 1), min(max(int(x), 0), columns - 1)
         return slice(top, max(top, int(y + height)) + 1), slice(left, max(left, int(x + width)) + 1)

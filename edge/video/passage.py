@@ -18,9 +18,9 @@ from models.quality import Quality, assess
 KEPT_PORTRAITS = 12
 # Movement, in the face's own sides, that tells a person from a poster.
 # Raising it bears more jitter of a still face's box, and drops people who are seen only briefly.
-MIN_TRAVEL_SIDES = 0.5
+MIN_TRAVEL_SIDES = 0.35
 # Growing by a factor of e counts as this much travel.
-GROWTH_SIDES = 2.5
+GROWTH_SIDES = 2.0
 # How many sightings must be beyond the detector's doubt. Raising it drops false faces, and people seen badly.
 SURE_SIGHTINGS = 2
 
@@ -45,14 +45,13 @@ class Passage:
         self.travelled = False
         self.reported = False
         self.owes_swipe = True
-        self._origin = self._place = _place(first.face)
+        self._origin = first.face
 
     def note(self, picture: Picture, others: Sequence[Face]) -> None:
         """Take in the trail's latest sighting, which is from `picture`. `others` are the faces beside it."""
         face = self.trail.last.face
         self.top_scores = sorted([*self.top_scores, face.score])[1:]
-        self._place = (self._place + _place(face)) / 2
-        self.peak_side = max(self.peak_side, math.exp(self._place[2]) / picture.lines)
+        self.peak_side = max(self.peak_side, self.trail.side / picture.lines)
         self.travelled |= math.hypot(*self._way()) >= MIN_TRAVEL_SIDES
         if not self.reported:
             self._portray(picture, others)
@@ -65,7 +64,7 @@ class Passage:
     def enters(self, entry: Entry) -> bool:
         right, down, closer = self._way()
         along = {"right": right, "left": -right, "down": down, "up": -down, "closer": closer, "farther": -closer}
-        return self.owes_swipe and (entry == "any" or along[entry] >= MIN_TRAVEL_SIDES / 2)
+        return self.owes_swipe and (entry == "any" or along[entry] >= MIN_TRAVEL_SIDES * 0.75)
 
     def _portray(self, picture: Picture, others: Sequence[Face]) -> None:
         face = self.trail.last.face
@@ -86,13 +85,9 @@ class Passage:
 
     def _way(self) -> tuple[float, float, float]:
         """Rightwards, downwards and closer since the start, in sides."""
-        right, down, growth = (self._place - self._origin).tolist()
-        side = math.exp((self._place[2] + self._origin[2]) / 2)
-        return right / side, down / side, growth * GROWTH_SIDES
-
-
-def _place(face: Face) -> Floats:
-    return np.array([*face.centre, math.log(face.side)])
+        first, last = self._origin, self.trail
+        shift = (complex(*last.last.face.centre) - complex(*first.centre)) / math.sqrt(first.side * last.side)
+        return shift.real, shift.imag, math.log(last.side / first.side) * GROWTH_SIDES
 
 
 def _clipped(box: Box, picture: Picture) -> tuple[int, int, int, int]:

@@ -68,7 +68,10 @@ class Picture:
     def _planes(self) -> list[Image]:
         """Views of Y, U and V, each (height, width) at its own resolution."""
         return [
-            np.rot90(np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (plane.line_size, 1)), self._turns)
+            np.rot90(
+                np.ndarray((plane.height, plane.width), np.uint8, memoryview(plane), 0, (plane.line_size, 1)),
+                self._turns,
+            )
             for plane in self._planar.planes
         ]
 

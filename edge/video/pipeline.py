@@ -13,7 +13,7 @@ from edge.video.settings import Camera
 from edge.video.tracks import TrackMaker
 from edge.video.watcher import Watcher
 from models.catalog import Models
-from protocol.messages import Coverage, Event
+from protocol.messages import Coverage, Event, Track
 
 
 class Pipeline:
@@ -62,6 +62,9 @@ class Pipeline:
         camera = self.camera
         return [Coverage(source=camera.name, role="camera", zones=(camera.zone,), since_s=since_s, until_s=until_s)]
 
+    def track(self, passage: Passage) -> Track:
+        return self._maker.track(passage)
+
     def _cut(self) -> Iterator[Event]:
         yield from self._tracks(self.watcher.finish())
         yield from self.coverage()
@@ -69,4 +72,4 @@ class Pipeline:
     def _tracks(self, passages: Iterable[Passage]) -> Iterator[Event]:
         for passage in passages:
             self.counts["tracks"] += 1
-            yield self._maker.track(passage)
+            yield self.track(passage)

@@ -85,6 +85,10 @@ def watch_recording(
 ) -> Iterator[Batch]:
     """`progress` is told of seconds of video as they are done. A fault ends with one problem and loses no event."""
     pipeline = Pipeline(camera, models, thumbnails=thumbnails, joined=recording.joined)
+    return play(recording, pipeline, progress)
+
+
+def play(recording: Recording, pipeline: Pipeline, progress: Callable[[float], None] | None = None) -> Iterator[Batch]:
     problem, done_s = recording.problem, 0.0
     try:
         for time_s, events in () if problem else _steps(recording, pipeline):

@@ -15,7 +15,7 @@ PATCH_PX = 32
 # Raising them follows swerves, and risks taking a neighbour's face.
 REACH_SIDES, REACH_SIDES_PER_S = 0.7, 1.0
 # Likewise for the logarithm of its size.
-RESIZE, RESIZE_PER_S = 0.3, 0.1
+RESIZE, RESIZE_PER_S = 0.35, 0.05
 # The correlation with a trail's recent looks that a face needs when it is at the limit of those, or was long unseen.
 # One that is where and when it was expected needs none, for light changes fast in a doorway.
 # Raising it splits one person in two; lowering it joins two people.
@@ -50,15 +50,16 @@ class Trail:
     sightings: int = 1
     stretch: int = 0  # counts the gaps that it was carried across
     start_s: float = field(init=False)
+    side: float = field(init=False)  # smoothed, for a box jitters in size more than a face grows between looks
 
     def __post_init__(self) -> None:
-        self.start_s = self.last.time_s
+        self.start_s, self.side = self.last.time_s, self.last.face.side
 
     def expected(self, time_s: float) -> Face:
         ahead_s = min(time_s - self.last.time_s, COAST_S)
         centre = complex(*self.last.face.centre) + self.velocity * ahead_s
-        size = complex(*self.last.face.box[2:]) * math.exp(self.growth_per_s * ahead_s)
-        return Face(((centre - size / 2).real, (centre - size / 2).imag, size.real, size.imag), 0.0)
+        side = self.side * math.exp(self.growth_per_s * ahead_s)
+        return Face((centre.real - side / 2, centre.imag - side / 2, side, side), 0.0)
 
     def cost(self, sighting: Sighting) -> float:
         """Of taking the sighting as this face's next; infinite if it cannot be."""
@@ -77,12 +78,14 @@ class Trail:
 
     def extend(self, sighting: Sighting) -> None:
         step = complex(*sighting.face.centre) - complex(*self.last.face.centre)
-        growth, elapsed_s = math.log(sighting.face.side / self.last.face.side), sighting.time_s - self.last.time_s
+        elapsed_s = sighting.time_s - self.last.time_s
+        side = math.sqrt(sighting.face.side * self.expected(sighting.time_s).side)
         self.velocity += (step / elapsed_s - self.velocity) * max(0.4, 1 / self.sightings)
-        # Boxes jitter in size more than faces grow between looks, so growth is averaged for longer.
-        self.growth_per_s += (growth - self.growth_per_s * elapsed_s) / (GROWTH_MEMORY_S + elapsed_s)
+        self.growth_per_s += (math.log(side / self.side) - self.growth_per_s * elapsed_s) / (
+            GROWTH_MEMORY_S + elapsed_s
+        )
         self.stretch += elapsed_s > COAST_S
         pattern = 0.6 * self.pattern + 0.4 * sighting.pattern
         self.pattern = pattern / max(cv2.norm(pattern), 1e-6)
-        self.last = sighting
+        self.last, self.side = sighting, side
         self.sightings += 1

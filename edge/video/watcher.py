@@ -4,8 +4,6 @@ import math
 from collections import deque
 from collections.abc import Iterator
 
-import numpy as np
-
 from edge.video.finders import finder_for
 from edge.video.lookout import Lookout
 from edge.video.passage import Passage
@@ -25,8 +23,8 @@ MAX_GAP_S = 2.5
 MAX_BLINK_S = 1.2
 # For this long after a gap that cut someone's passage short, a face in the first second is taken to be theirs.
 CUT_MEMORY_S, REJOIN_S = 10.0, 1.0
-# A face that never grows to this share of the size that most reach here did not come to the door: it is a reflection,
-# someone going by, or a glimpse of someone who has yet to come. Raising it drops more of those, and people who are hidden early.
+# A face that stays under this share of the size that others reach here did not come to the door: it is a reflection,
+# someone going by, or a glimpse of someone yet to come. Raising it drops more of those, and people hidden early.
 MIN_NEARNESS = 0.35
 REMEMBERED_PASSAGES = 16
 
@@ -89,4 +87,4 @@ class Watcher:
         if not self._finder.believes(passage):
             return False
         self._peaks.append(passage.peak_side)
-        return self._peaks[-1] >= MIN_NEARNESS * np.quantile(self._peaks, 0.75, method="lower")
+        return self._peaks[-1] >= MIN_NEARNESS * sorted(self._peaks)[3 * (len(self._peaks) - 1) // 4]
