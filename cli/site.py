@@ -5,7 +5,7 @@ import tomllib
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
@@ -28,6 +28,7 @@ class Site(Settings, frozen=True, kw_only=True):
     models: str | None = None
     box: Name | None = None
     state: Path | None = None
+    outbox_megabytes: Annotated[float, msgspec.Meta(ge=1, le=1e6)] = 1000
     roster: Path | None = None
     mqtt: Broker = Broker()
     central: CentralSettings = CentralSettings()

@@ -12,7 +12,7 @@ from protocol.errors import InputError
 SCHEMA = Path(__file__).parent / "schema"
 FILE_NAME = "central.db"
 BUSY_TIMEOUT_S = 60
-Counter = Literal["changes", "concluded", "decisions"]
+Counter = Literal["changes", "concluded", "revision", "decisions"]
 
 
 def open_store(folder: Path) -> sqlite3.Connection:

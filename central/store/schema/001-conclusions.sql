@@ -1,6 +1,6 @@
 -- What central has concluded. A rebuild derives it all again; only withdrawn and outlived alerts are history.
 
--- A track has a row once its observation has closed.
+-- Links do not wait for an observation to close; alerts do.
 CREATE TABLE track_verdicts (
     track INTEGER PRIMARY KEY REFERENCES tracks ON DELETE CASCADE,
     observation TEXT NOT NULL,
@@ -12,7 +12,7 @@ CREATE INDEX track_verdicts_by_observation ON track_verdicts (observation);
 CREATE INDEX track_verdicts_by_person ON track_verdicts (person);
 CREATE INDEX track_verdicts_by_badge ON track_verdicts (badge);
 
--- A swipe, granted or refused, has a row once its observation has closed.
+-- One row for each swipe, granted or refused.
 CREATE TABLE swipe_verdicts (
     signal INTEGER PRIMARY KEY REFERENCES signals ON DELETE CASCADE,
     observation TEXT NOT NULL,
@@ -72,7 +72,8 @@ CREATE TABLE doors (
     delay_s REAL NOT NULL,  -- from a swipe to the middle of its face's track
     spread_s REAL NOT NULL,
     passages INTEGER NOT NULL,  -- swipes met by their owner's face
-    trusted INTEGER NOT NULL  -- it has learned enough for its alerts to be sent out
+    trusted INTEGER NOT NULL,  -- it has learned enough for its alerts to be sent out
+    withheld INTEGER NOT NULL DEFAULT 0  -- alerts not raised, because swipes and faces were out of step around them
 ) STRICT;
 
 -- The site's metric, calibration and templates for each model, with which new observations are judged.

@@ -4,6 +4,7 @@ CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT;
 INSERT INTO counters VALUES
     ('changes', 0),    -- raised by every change to the evidence
     ('concluded', 0),  -- the value of 'changes' that the last full rebuild saw
+    ('revision', 0),   -- the last one given to an alert
     ('decisions', 0);  -- raised by an erasure, correction or consent: work begun before it is thrown away
 
 CREATE TABLE tracks (
