@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from central.hours import Hours
 from protocol.messages import Text
 from protocol.settings import Settings
 
@@ -23,6 +24,10 @@ class Privacy(Settings, frozen=True, kw_only=True):
 class Zone(Settings, frozen=True, kw_only=True):
     name: Text
     open_hours: tuple[str, ...] = ()  # such as "mon-fri 08:00-17:30": nobody owes a swipe then
+
+    def __post_init__(self) -> None:
+        for text in self.open_hours:
+            Hours.parse(text)
 
 
 class Hop(Settings, frozen=True, kw_only=True):

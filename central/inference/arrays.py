@@ -19,12 +19,8 @@ def totals(group: Ints, values: Floats | Bools, count: int) -> Floats:
 
 def best_of_each(group: Ints, values: Floats) -> Ints:
     """The index of the highest value in each group that has one; the first wins a tie."""
-    if not len(group):
-        return np.zeros(0, int)
-    top = np.full(group.max() + 1, -np.inf)
-    np.maximum.at(top, group, values)
-    tied = np.flatnonzero(values == top[group])
-    return tied[np.unique(group[tied], return_index=True)[1]]
+    tied = np.flatnonzero(values == highest(group, values, group.max(initial=0) + 1, -np.inf)[group])
+    return tied[firsts(group[tied])]
 
 
 def members(group: Ints, count: int) -> list[Ints]:
@@ -53,3 +49,32 @@ def spread_out(indices: Ints, limit: int) -> Ints:
 def unit(vectors: Floats) -> Floats:
     lengths: Floats = np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
     return vectors / lengths
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    chance: Floats = 1 / (1 + np.exp(-log_odds.clip(-500, 500)))
+    return chance
+
+
+def runs(group: Ints, start: Floats, end: Floats) -> Ints:
+    """Number the runs of overlapping stretches in each group, in order of their first stretch's index."""
+    order = np.lexsort((start, group))
+    # Ranks in place of times let each group be lifted clear of the last, so that one running maximum serves all.
+    start_rank, end_rank = np.unique([start[order], end[order]], return_inverse=True)[1].reshape(2, -1)
+    lift = group[order] * 2 * len(order)
+    fresh = start_rank + lift > np.append(-1, np.maximum.accumulate(end_rank + lift))[:-1]
+    run = np.empty(len(order), int)
+    run[order] = np.argsort(np.argsort(order[fresh]))[np.cumsum(fresh) - 1]
+    return run
+
+
+def firsts(group: Ints) -> Ints:
+    """The first index of each group that has one."""
+    return np.unique(group, return_index=True)[1]
+
+
+def highest(group: Ints, values: Floats, count: int, lowest: float = 0) -> Floats:
+    """The highest value in each of `count` groups, and at least `lowest`."""
+    top = np.full(count, float(lowest))
+    np.maximum.at(top, group, values)
+    return top

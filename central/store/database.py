@@ -53,6 +53,16 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def reading(db: sqlite3.Connection) -> Iterator[None]:
+    """See the store as it stands at one moment, without holding up writers."""
+    db.execute("SAVEPOINT reading")
+    try:
+        yield
+    finally:
+        db.execute("RELEASE reading")
+
+
 def counter(db: sqlite3.Connection, name: Counter) -> int:
     return int(db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()[0])
 

@@ -1,0 +1,75 @@
+"""Issues of IDs, whose they are, and which may be learned."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from central.inference.arrays import Ints, members
+from central.inference.evidence import Evidence, Period
+
+
+@dataclass(frozen=True)
+class Issue:
+    """One ID between two dates of the roster. What is learned about one issue says nothing about the next."""
+
+    badge: str
+    since_s: float
+    until_s: float
+    holder: int  # shared by the issues that the roster gives to one person
+    learn_from_s: float  # infinite without a consent in force
+
+    @property
+    def learnable(self) -> bool:
+        return self.learn_from_s < self.until_s
+
+    def covers(self, time_s: float) -> bool:
+        return max(self.since_s, self.learn_from_s) <= time_s < self.until_s
+
+
+class Credentials:
+    def __init__(self, evidence: Evidence, *, listed: bool, now_s: float) -> None:
+        roster, consents = _by_subject(evidence.roster), _by_subject(evidence.consents)
+        holders: dict[object, int] = {}
+        self.issues: list[Issue] = []
+        self._numbers: dict[str, range] = {}
+        for badge in evidence.badges:
+            first, entries = len(self.issues), roster.get(badge, [])
+            dates = {0, math.inf, *(entry.since_s for entry in entries), *(entry.until_s for entry in entries)}
+            for since_s, until_s in pairwise(sorted(dates)):
+                current = [entry for entry in entries if entry.since_s <= since_s < entry.until_s][-1:]
+                key = current[0].holder if current and current[0].holder else (badge, since_s)
+                learn_from_s = _consented(consents.get(badge, []), entries, since_s, now_s) if listed else 0
+                self.issues.append(Issue(badge, since_s, until_s, holders.setdefault(key, len(holders)), learn_from_s))
+            self._numbers[badge] = range(first, len(self.issues))
+        self.holder_count = len(holders)
+        self.of_signal = self._of_signals(evidence)
+
+    def at(self, badge: str, time_s: float) -> Issue:
+        return next(issue for number in self._numbers[badge] if time_s < (issue := self.issues[number]).until_s)
+
+    def _of_signals(self, evidence: Evidence) -> Ints:
+        """The number of each signal's issue."""
+        signals = evidence.signals
+        numbers = np.zeros(len(signals.row), int)
+        for badge, own in zip(evidence.badges, members(signals.badge, len(evidence.badges)), strict=True):
+            ends_s = [self.issues[number].until_s for number in self._numbers[badge]]
+            numbers[own] = self._numbers[badge].start + np.searchsorted(ends_s, signals.start_s[own], "right")
+        return numbers
+
+
+def _consented(consents: Sequence[Period], entries: Sequence[Period], since_s: float, now_s: float) -> float:
+    """When the consent now in force began. One given while the card was still another's is not this holder's."""
+    handed_over_s = max((min(entry.until_s, since_s) for entry in entries if entry.since_s < since_s), default=0)
+    in_force = (consent.since_s for consent in consents if handed_over_s <= consent.since_s <= now_s < consent.until_s)
+    return min(in_force, default=math.inf)
+
+
+def _by_subject(periods: Iterable[Period]) -> dict[str, list[Period]]:
+    found = defaultdict(list)
+    for period in sorted(periods, key=lambda period: period.since_s):
+        found[period.subject].append(period)
+    return found

@@ -1,0 +1,86 @@
+"""Everything that conclusions are drawn from, as columns. Names are numbered by their place in a sorted list."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from central.inference.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """In order of start and then name, so that the order of arrival changes nothing."""
+
+    row: Ints  # the store's key
+    name: Sequence[str]
+    zone: Ints
+    camera: Ints
+    start_s: Floats
+    end_s: Floats
+    quality: Floats
+    entering: Bools
+    model: Ints  # NOBODY: no usable face
+    keepsake: Bools
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+
+@dataclass(frozen=True)
+class Signals:
+    """In order of start and then name."""
+
+    row: Ints
+    name: Sequence[str]
+    badge: Ints
+    zone: Ints
+    start_s: Floats
+    end_s: Floats
+    kind: Ints  # SWIPE or WIFI
+    granted: Bools
+
+
+@dataclass(frozen=True)
+class Span:
+    """A source gave every event of a zone from `since_s` to `until_s`."""
+
+    zone: str
+    box: str
+    source: str
+    role: str
+    since_s: float
+    until_s: float
+    awaited: bool  # False once the source is retired
+
+
+@dataclass(frozen=True)
+class Period:
+    """A stretch of time that belongs to a badge, or to a box."""
+
+    subject: str
+    since_s: float
+    until_s: float  # infinite while it has no end
+    holder: str = ""
+
+
+@dataclass(frozen=True)
+class Correction:
+    kind: str  # is, is-not, merge, split; or kept, for a keepsake that carries a profile
+    track: int  # a place in Tracks
+    badge: str
+    other_track: int
+
+
+@dataclass(frozen=True)
+class Evidence:
+    tracks: Tracks
+    signals: Signals
+    zones: Sequence[str]
+    cameras: Sequence[tuple[str, str]]  # zone, camera
+    badges: Sequence[str]
+    models: Sequence[str]
+    vectors: Mapping[int, Floats]  # for each model, (tracks, dimensions); zero for other models' tracks
+    spans: Sequence[Span]
+    doubts: Sequence[Period]
+    roster: Sequence[Period]
+    consents: Sequence[Period]
+    corrections: Sequence[Correction]  # oldest first

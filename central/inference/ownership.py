@@ -1,0 +1,148 @@
+"""Choose each holder's person from the claims, and say how sure that is against every other explanation."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from central.inference.arrays import NOBODY, Floats, Ints, members, take
+from central.inference.assignment import Likeness
+from central.inference.claims import Claims
+from central.inference.scene import Grouping, Owners, Scene
+
+SHORTLIST = 5
+HOPELESS_LOG_ODDS = -12.0
+# Two IDs compete for a person when they claim this share of the same passages. Otherwise the person may hold both.
+RIVAL_OVERLAP = 0.5
+SECOND_ID_LOG_ODDS = -3.0
+# A person who reached these odds before another first used the ID stays its owner, however long the other keeps it.
+ESTABLISHED_LOG_ODDS = 9.0
+# What an operator's word on one track weighs against the traffic, and how many rejections rule a person out.
+CORRECTION_LOG_ODDS, RULED_OUT_AFTER = 10.0, 3
+# A person still this sure after a confirmed track of another face is weighed takes that track in.
+STANDS_AGAINST_CORRECTION = 0.99
+
+
+@dataclass(frozen=True)
+class Ownership:
+    owners: Owners
+    shortlists: list[list[tuple[int, float]]]  # for each holder, (person, chance), best first
+    hits: Floats  # (holders,) sightings attended by the likeliest person
+    contested: Floats  # (holders,) the chance that this person is another ID's holder instead
+
+
+def decide(scene: Scene, claims: Claims, looks: Likeness, grouping: Grouping) -> Ownership:
+    count = scene.sightings.holder_count
+    log_odds = _with_corrections(scene, claims, looks, grouping, _with_first_owners(claims, count))
+    serious = np.where(log_odds > HOPELESS_LOG_ODDS, claims.holder, NOBODY)
+    options = [
+        each[np.argsort(-log_odds[each], kind="stable")][:SHORTLIST].tolist() for each in members(serious, count)
+    ]
+    contest = _Contest(claims, log_odds, options)
+
+    person, confidence, hits, contested = np.full(count, NOBODY), np.zeros(count), np.zeros(count), np.zeros(count)
+    shortlists: list[list[tuple[int, float]]] = [[] for _ in range(count)]
+    for holder, listed in enumerate(options):
+        if not listed:
+            continue
+        chances, contested[holder] = contest.chances(holder)
+        ranked = sorted(zip(listed, chances, strict=True), key=lambda option: -option[1])
+        shortlists[holder] = [(int(claims.person[claim]), chance) for claim, chance in ranked]
+        chosen = contest.chosen.get(holder)
+        hits[holder] = claims.hits[ranked[0][0] if chosen is None else chosen]
+        if chosen is not None:
+            person[holder], confidence[holder] = claims.person[chosen], chances[listed.index(chosen)]
+    for face, holder in scene.corrections.confirmed[::-1]:
+        if grouping.person[face] != NOBODY and confidence[holder] < 1:
+            vouched = take(looks.chance, looks.scores.find(np.array([face]), person[[holder]]), 0)[0] > 0.5
+            if not vouched and confidence[holder] < STANDS_AGAINST_CORRECTION:
+                person[holder] = grouping.person[face]
+            confidence[holder] = 1
+    return Ownership(Owners(person, confidence), shortlists, hits, contested)
+
+
+def _with_first_owners(claims: Claims, count: int) -> Floats:
+    """A stolen card must not teach the thief's face."""
+    log_odds = claims.log_odds.copy()
+    settled = np.flatnonzero(claims.established > np.maximum(ESTABLISHED_LOG_ODDS, log_odds + 1))
+    by_holder = members(claims.holder, count) if len(settled) else []
+    for claim in settled[np.argsort(-claims.established_at[settled], kind="stable")]:
+        others = by_holder[claims.holder[claim]]
+        earlier = others[(claims.first_hit[others] <= claims.established_at[claim]) & (others != claim)]
+        if (claims.established[earlier] < claims.established[claim]).all():
+            log_odds[others[claims.first_hit[others] > claims.established_at[claim]]] = -np.inf
+            log_odds[claim] = claims.established[claim]
+    return log_odds
+
+
+def _with_corrections(scene: Scene, claims: Claims, looks: Likeness, grouping: Grouping, log_odds: Floats) -> Floats:
+    said, rejections = scene.corrections, np.zeros(len(log_odds))
+    for sign, (face, holder) in [(1, pair) for pair in said.confirmed] + [(-1, pair) for pair in said.rejected]:
+        own: Ints = np.arange(*np.searchsorted(claims.holder, (holder, holder + 1)))
+        shown = take(looks.chance, looks.scores.find(np.full(len(own), face), claims.person[own]), 0)
+        shown = np.maximum(shown, claims.person[own] == grouping.person[face])
+        log_odds[own] += CORRECTION_LOG_ODDS * (2 * shown - 1 if sign > 0 else -shown)
+        rejections[own] -= sign * (shown > 0.5)
+    return np.where(rejections >= RULED_OUT_AFTER, -np.inf, log_odds)
+
+
+class _Contest:
+    """Gives each holder its best claim that no stronger rival holds, then weighs the ways of rearranging that."""
+
+    def __init__(self, claims: Claims, log_odds: Floats, options: list[list[int]]) -> None:
+        listed = np.array([claim for each in options for claim in each], int)
+        self._options = options
+        self._holder: list[int] = claims.holder.tolist()
+        self._person: list[int] = claims.person.tolist()
+        self._odds: list[float] = log_odds.tolist()
+        self._rivals, self._alongside = _competition(claims, listed)
+        self.chosen: dict[int, int] = {}
+        for claim in listed[np.argsort(-log_odds[listed], kind="stable")].tolist():
+            if self._holder[claim] not in self.chosen and not self._held(self._rivals[claim]):
+                self.chosen[self._holder[claim]] = claim
+        for claim in listed.tolist():
+            if any(self._odds[other] > max(self._odds[claim], 0) for other in self._held(self._alongside[claim])):
+                self._odds[claim] += SECOND_ID_LOG_ODDS
+
+    def chances(self, holder: int) -> tuple[list[float], float]:
+        """The chance of each of the holder's options, and that a rival ID takes the chosen one and leaves it none."""
+        chosen = self.chosen.get(holder)
+        freed = NOBODY if chosen is None else self._person[chosen]
+        worth = [self._odds[claim] - self._displacement(claim, freed) for claim in self._options[holder]]
+        rivals = [] if chosen is None else self._rivals[chosen]
+        taken = [self._odds[rival] - self._worth(self._holder[rival]) for rival in rivals]
+        odds = np.exp(np.array([*worth, 0, *taken]) - max(0, *worth, *taken))
+        chances = odds / odds.sum()
+        return chances[: len(worth)].tolist(), float(chances[len(worth) + 1 :].sum())
+
+    def _held(self, claims: list[int]) -> list[int]:
+        return [claim for claim in claims if self.chosen.get(self._holder[claim]) == claim]
+
+    def _worth(self, holder: int) -> float:
+        return max(self._odds[self.chosen[holder]], 0) if holder in self.chosen else 0
+
+    def _displacement(self, claim: int, freed: int) -> float:
+        """What the rivals now holding the claim's person would lose, given that they may take the freed one."""
+        loss = 0.0
+        for rival in self._held(self._rivals[claim]):
+            others = self._options[self._holder[rival]]
+            swapped = [self._odds[other] for other in others if self._person[other] == freed]
+            loss += self._worth(self._holder[rival]) - max([0.0, *swapped])
+        return loss
+
+
+def _competition(claims: Claims, listed: Ints) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
+    """For each listed claim, the other claims to its person: those for the same passages, and those for others."""
+    faces = claims.faces[listed]
+    shared = (faces @ faces.T).todok()
+    own = shared.diagonal()
+    by_person: dict[int, list[int]] = defaultdict(list)
+    for place, person in enumerate(claims.person[listed].tolist()):
+        by_person[person].append(place)
+    rivals: dict[int, list[int]] = defaultdict(list)
+    alongside: dict[int, list[int]] = defaultdict(list)
+    for places in by_person.values():
+        for one, other in ((one, other) for one in places for other in places if one != other):
+            competes = shared.get((one, other), 0) > RIVAL_OVERLAP * min(own[one], own[other])
+            (rivals if competes else alongside)[int(listed[one])].append(int(listed[other]))
+    return rivals, alongside

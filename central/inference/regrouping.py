@@ -1,0 +1,138 @@
+"""Change which faces are one person: start people from strangers, join duplicates, and obey corrections."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from central.inference.arrays import NOBODY, Floats, Ints, best_of_each, take, totals, unit
+from central.inference.assignment import Likeness, Population
+from central.inference.calibration import Calibration
+from central.inference.gallery import ROWS_AT_ONCE, Gallery
+from central.inference.metric import Metric
+from central.inference.scene import Grouping, Owners, Scene
+
+# A stranger is compared with this many strangers before and after. Raising it joins visits further apart, at a
+# cost in proportion.
+STRANGERS_IN_REACH = 1024
+# Two people are joined when one's faces fall short of the other's own by less than this many genuine spreads.
+# Raising it joins a person's doors sooner, and look-alikes too.
+MAX_SHORTFALL, MAX_SHORTFALL_OF_HOLDERS = 1.5, 0.7
+
+
+class Draft:
+    """A grouping and its owners, while they are being changed."""
+
+    def __init__(self, grouping: Grouping, owners: Owners) -> None:
+        self.person, self.weight, self.count = grouping.person.copy(), grouping.weight.copy(), grouping.count
+        self.owner, self._confidence = owners.person.copy(), owners.confidence
+
+    def start_person(self, faces: Ints, weight: Floats | float) -> int:
+        self.person[faces], self.weight[faces] = self.count, weight
+        self.count += 1
+        return self.count - 1
+
+    def join(self, one: Ints, other: Ints) -> None:
+        """Make one[i] and other[i] the same person."""
+        graph = coo_array((np.ones(len(one)), (one, other)), (self.count, self.count))
+        self._renumber(connected_components(graph, directed=False)[1])
+
+    def finish(self, kept_faces: Ints) -> tuple[Grouping, Owners]:
+        """Drop the people left with one face or none, unless it is a kept face."""
+        kept = np.bincount(self.person[self.person >= 0], minlength=self.count) > 1
+        kept[self.person[kept_faces]] = True
+        self._renumber(np.where(kept, np.cumsum(kept) - 1, NOBODY))
+        grouping = Grouping(self.person, self.weight * (self.person >= 0), self.count)
+        return grouping, Owners(self.owner, self._confidence * (self.owner >= 0))
+
+    def _renumber(self, number: Ints) -> None:
+        self.person, self.owner = take(number, self.person, NOBODY), take(number, self.owner, NOBODY)
+        self.count = int(number.max(initial=-1)) + 1
+
+
+def nearest_twins(gallery: Gallery, metric: Metric) -> Ints:
+    """(persons,) the most alike among the people with more faces, or NOBODY for the one with most."""
+    order = np.argsort(-gallery.sizes, kind="stable")
+    templates = unit(metric.project(gallery.templates[order]))
+    twin = np.full(len(order), NOBODY)
+    for first in range(1, len(order), ROWS_AT_ONCE):
+        rows = np.arange(first, min(first + ROWS_AT_ONCE, len(order)))
+        products = templates[rows] @ templates[: rows[-1]].T
+        products[:, first:][rows[:, None] <= rows[:-1]] = -np.inf
+        twin[order[rows]] = order[products.argmax(axis=1)]
+    return twin
+
+
+def duplicates(
+    scene: Scene, looks: Likeness, calibration: Calibration, grouping: Grouping, owners: Owners, twin: Ints
+) -> Ints:
+    """The people whose faces fit their twin's template about as well as the twin's own faces do."""
+    face = np.flatnonzero(take(twin, grouping.person, NOBODY) != NOBODY)
+    person, weight = grouping.person[face], grouping.weight[face]
+    edge = looks.scores.find(face, twin[person])
+    sizes = np.maximum(totals(person, weight, grouping.count), 1e-9)
+    gap = (calibration.genuine_mean(looks.scores.size[edge]) - looks.scores.cosine[edge]) / calibration.genuine_spread
+    shortfall = totals(person, weight * gap, grouping.count) / sizes
+    chance = totals(person, weight * looks.log_ratio[edge], grouping.count) / sizes
+
+    holds = np.zeros(grouping.count + 1, bool)
+    holds[owners.person[owners.confidence > 0.9]] = True
+    limit = np.where(holds[:-1] & holds[twin], MAX_SHORTFALL_OF_HOLDERS, MAX_SHORTFALL)
+    alike = (twin != NOBODY) & (shortfall < limit) & (chance > np.log(max(grouping.count, 2)) - 1)
+    apart = np.vstack([scene.faces.together, scene.corrections.split])
+    apart = apart[(grouping.weight[apart] > 0.9).all(axis=1)]
+    for one, other in (grouping.person[apart].T, grouping.person[apart].T[::-1]):
+        alike[one[twin[one] == other]] = False
+    return np.flatnonzero(alike)
+
+
+def pair_strangers(
+    scene: Scene, draft: Draft, metric: Metric, calibration: Calibration, population: Population
+) -> None:
+    """Start a person from each two ungrouped faces that are each other's nearest, and likelier one person than two."""
+    strangers = np.flatnonzero(scene.faces.usable & (draft.person == NOBODY))
+    nearest, cosine = np.zeros(len(strangers), int), np.zeros(len(strangers))
+    for first in range(0, len(strangers), STRANGERS_IN_REACH):
+        low = max(first - STRANGERS_IN_REACH, 0)
+        vectors = unit(metric.project(scene.faces.vectors[strangers[low : first + 2 * STRANGERS_IN_REACH]]))
+        rows = np.arange(first, min(first + STRANGERS_IN_REACH, len(strangers)))
+        products = vectors[rows - low] @ vectors.T
+        products[rows - first, rows - low] = -1
+        nearest[rows], cosine[rows] = low + products.argmax(axis=1), products.max(axis=1)
+    likely = calibration.log_ratio(cosine, np.ones(len(cosine))) > np.log(population.faces * population.newcomers) - 1
+    index = np.arange(len(strangers))
+    for one in index[likely & (nearest[nearest] == index) & (index < nearest)]:
+        draft.start_person(strangers[[one, nearest[one]]], 1.0)
+
+
+def obey_corrections(scene: Scene, draft: Draft, metric: Metric) -> Ints:
+    """Move the corrected faces where an operator put them, and return them."""
+    said, usable = scene.corrections, scene.faces.usable
+    confirmed = said.confirmed[usable[said.confirmed[:, 0]]]
+    merged, split = (pairs[usable[pairs].all(axis=1)] for pairs in (said.merged, said.split))
+    corrected = np.unique(np.concatenate([confirmed[:, 0], merged.ravel(), split.ravel()]))
+    for face in corrected[draft.person[corrected] == NOBODY]:
+        draft.start_person(face, 1.0)
+    draft.weight[corrected] = 1
+    for face, holder in confirmed:
+        if draft.owner[holder] == NOBODY:
+            draft.owner[holder] = draft.person[face]
+        draft.person[face] = draft.owner[holder]
+    if len(merged):
+        draft.join(*draft.person[merged].T)
+    for seeds in split:
+        if draft.person[seeds[0]] == draft.person[seeds[1]]:
+            faces = np.flatnonzero(draft.person == draft.person[seeds[0]])
+            nearness = (
+                unit(metric.project(scene.faces.vectors[faces])) @ unit(metric.project(scene.faces.vectors[seeds])).T
+            )
+            leaving = faces[(faces == seeds[1]) | ((nearness[:, 1] > nearness[:, 0]) & (faces != seeds[0]))]
+            draft.start_person(leaving, draft.weight[leaving])
+    return corrected
+
+
+def without_doubles(scene: Scene, person: Ints, confidence: Floats) -> Ints:
+    """Of two faces in one frame that took the same person, the less sure one gives it up."""
+    doubles = scene.faces.together[person[scene.faces.together[:, 0]] == person[scene.faces.together[:, 1]]]
+    person = person.copy()
+    person[doubles.ravel()[best_of_each(np.arange(doubles.size) // 2, -confidence[doubles.ravel()])]] = NOBODY
+    return person

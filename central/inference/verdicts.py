@@ -1,0 +1,149 @@
+"""Turn each model's assignment into named people, IDs and alerts. Rebuilds and live judging both end here."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+
+from central.inference.alerts import Judged, Suspicion, suspicions
+from central.inference.arrays import NOBODY, Ints, best_of_each, firsts
+from central.inference.conclusions import Alert, Link, SwipeVerdict, TrackVerdict, Verdicts
+from central.inference.journeys import possible_journeys
+from central.inference.observations import Observations
+from central.inference.scene import SWIPE
+from central.settings import Policy
+from protocol.messages import event_name
+
+# How sure an ID's link must be, and how sure a track's person. Raising them trades recall for precision.
+LINKED, SURE = 0.97, 0.9
+
+
+def person_name(first_track: str) -> str:
+    """A person is named after their first track, so the name lasts from one rebuild to the next."""
+    return event_name("p", first_track)[:13]
+
+
+class Verdict:
+    """Collects the models' findings. Each track is judged by its own model, and those with no face by the first."""
+
+    def __init__(self, seen: Observations, policy: Policy) -> None:
+        self._seen, self._policy, self._tracks = seen, policy, seen.evidence.tracks
+        self.person: list[str | None] = [None] * len(self._tracks)
+        self.badge: list[str | None] = [None] * len(self._tracks)
+        self.confidence = np.zeros(len(self._tracks))
+        self.withheld: Counter[int] = Counter()  # by zone
+        self._faceless = self._tracks.model == NOBODY
+        self._swiper, self._swiper_chance = np.full(len(seen.when.zone), NOBODY), np.zeros(len(seen.when.zone))
+        self._suspicions: list[Suspicion] = []
+
+    def add(self, judged: Judged, names: Sequence[str], links: Sequence[Link]) -> Ints:
+        """Return each face's person in this model's gallery, or NOBODY where unsure."""
+        assignment, usable = judged.assignment, judged.scene.faces.usable
+        person = np.where(assignment.confidence >= SURE, assignment.person, NOBODY)
+        person = possible_journeys(self._seen.evidence, self._policy.hops, person, assignment.confidence)
+        self._name(judged, person, names, links)
+        for face, holder in judged.scene.corrections.rejected:
+            if judged.owners.person[holder] == person[face] != NOBODY:
+                self.person[face], self.badge[face] = person_name(self._tracks.name[face]), None
+                person[face] = NOBODY
+        self._note_swipers(judged)
+        staff = np.array([badge is not None for badge in self.badge], bool)
+        self._suspicions += suspicions(self._seen, judged, usable | self._faceless, staff, self._policy)
+        self._faceless = np.zeros(len(usable), bool)
+        return person
+
+    def confirm(self, face: int, badge: str, name: str) -> None:
+        self.person[face], self.badge[face], self.confidence[face] = name, badge, 1
+
+    def finish(self) -> Verdicts:
+        tracks, signals, seen = self._tracks, self._seen.evidence.signals, self._seen
+        if self._policy.privacy.learn == "listed":
+            self._end_journeys_daily()
+        of_track, of_sighting = seen.numbers()
+        first_names = [*tracks.name, *(signals.name[first] for first in seen.first_signal.tolist())]
+        names = [
+            event_name("o", first_names[first])[:13] for first in firsts(np.append(of_track, of_sighting)).tolist()
+        ]
+        columns = (tracks.row.tolist(), of_track.tolist(), self.person, self.badge, self.confidence.round(3).tolist())
+        track_verdicts = [
+            TrackVerdict(row, names[observation], person, badge, confidence if badge else None)
+            for row, observation, person, badge, confidence in zip(*columns, strict=True)
+        ]
+        closed = set(tracks.row[seen.closed & ~tracks.keepsake].tolist())
+        return Verdicts(track_verdicts, self._swipe_verdicts(names, of_sighting), self._alerts(), closed)
+
+    def _name(self, judged: Judged, person: Ints, names: Sequence[str], links: Sequence[Link]) -> None:
+        links_of = defaultdict(list)
+        for link in links:
+            links_of[link.person].append(link)
+        swiped, start_s = self._own_swipes(judged), self._tracks.start_s.tolist()
+        faces = np.flatnonzero(judged.scene.faces.usable)
+        for face, who, chance in zip(
+            faces.tolist(), person[faces].tolist(), judged.assignment.confidence[faces].tolist(), strict=True
+        ):
+            self.person[face] = person_name(self._tracks.name[face]) if who == NOBODY else names[who]
+            held = [
+                link for link in links_of[who] if max(link.since_s, link.learn_from_s) <= start_s[face] < link.until_s
+            ]
+            link = next((link for link in held if link.badge == swiped.get(face)), held[0]) if held else None
+            if link and chance * link.confidence >= SURE:
+                self.badge[face], self.confidence[face] = link.badge, chance * link.confidence
+
+    def _own_swipes(self, judged: Judged) -> dict[int, str]:
+        """The ID that each face swiped as its own: of a person's several, the one to show."""
+        pairs, evidence = judged.scene.pairs, self._seen.evidence
+        own = (judged.assignment.owned > 0.5) & (judged.scene.pair_kind == SWIPE)
+        badges = evidence.signals.badge[self._seen.first_signal[pairs.sighting[own]]]
+        return {
+            face: evidence.badges[badge] for face, badge in zip(pairs.face[own].tolist(), badges.tolist(), strict=True)
+        }
+
+    def _note_swipers(self, judged: Judged) -> None:
+        pairs, made = judged.scene.pairs, judged.assignment.made
+        best = best_of_each(pairs.sighting, made)
+        best = best[made[best] > np.maximum(self._swiper_chance[pairs.sighting[best]], 0.5)]
+        self._swiper[pairs.sighting[best]], self._swiper_chance[pairs.sighting[best]] = pairs.face[best], made[best]
+
+    def _end_journeys_daily(self) -> None:
+        """Without an ID that has consent, a person is a new person each day."""
+        renamed: dict[object, str] = {}
+        for face, (person, badge) in enumerate(zip(self.person, self.badge, strict=True)):
+            if person and not badge:
+                day = datetime.fromtimestamp(self._tracks.start_s[face], self._policy.timezone).date()
+                self.person[face] = renamed.setdefault((person, day), event_name("p", person, str(day))[:13])
+
+    def _swipe_verdicts(self, names: Sequence[str], of_sighting: Ints) -> list[SwipeVerdict]:
+        signals, rows = self._seen.evidence.signals, [*self._tracks.row.tolist(), None]
+        for suspicion in self._suspicions:
+            if (
+                suspicion.sighting != NOBODY
+                and not suspicion.withheld
+                and self._swiper[suspicion.sighting] != suspicion.face
+            ):
+                self._swiper[suspicion.sighting], self._swiper_chance[suspicion.sighting] = suspicion.face, 0.5
+        sighting = self._seen.of_signal[signals.kind == SWIPE]
+        columns = (
+            signals.row[signals.kind == SWIPE],
+            of_sighting[sighting],
+            self._swiper[sighting],
+            self._swiper_chance[sighting].round(2),
+        )
+        return [
+            SwipeVerdict(row, names[observation], rows[face], chance or None)
+            for row, observation, face, chance in zip(*(column.tolist() for column in columns), strict=True)
+        ]
+
+    def _alerts(self) -> list[Alert]:
+        tracks, evidence, alerts = self._tracks, self._seen.evidence, []
+        for each in self._suspicions:
+            zone = int(tracks.zone[each.face])
+            if each.withheld:
+                self.withheld[zone] += 1
+                continue
+            swipe = self._seen.first_signal[each.sighting] if each.sighting != NOBODY else None
+            badge = None if swipe is None else evidence.badges[evidence.signals.badge[swipe]]
+            time_s = float(tracks.start_s[each.face] + tracks.end_s[each.face]) / 2
+            name, row = event_name("a", tracks.name[each.face]), int(tracks.row[each.face])
+            alerts.append(Alert(name, time_s, evidence.zones[zone], each.kind, badge, row, each.severity))
+        return alerts

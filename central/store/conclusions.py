@@ -1,0 +1,126 @@
+"""Write conclusions to the store, in short transactions so that ingest goes on, and only where they differ."""
+
+import io
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from central.inference.conclusions import Alert, Conclusions, Memory, Verdicts
+from central.store.database import counter, transaction
+
+ROWS_A_TRANSACTION = 2000
+_IN_KEYS = "IN (SELECT value FROM json_each(?))"
+
+
+class OutdatedError(Exception):
+    """Someone has decided something, or a later rebuild has finished, since the evidence was read."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The store's counters when the evidence was read."""
+
+    changes: int
+    decisions: int
+    revision: int
+
+    @staticmethod
+    def of(db: sqlite3.Connection) -> "Snapshot":
+        return Snapshot(counter(db, "changes"), counter(db, "decisions"), counter(db, "revision"))
+
+    @contextmanager
+    def writing(self, db: sqlite3.Connection) -> Iterator[None]:
+        with transaction(db):
+            if counter(db, "decisions") != self.decisions or counter(db, "concluded") > self.changes:
+                raise OutdatedError
+            yield
+
+
+def save_conclusions(db: sqlite3.Connection, snapshot: Snapshot, conclusions: Conclusions, now_s: float) -> None:
+    save_verdicts(db, snapshot, conclusions.verdicts, now_s)
+    bodies = [(model, msgspec.msgpack.encode(memory, enc_hook=_pack)) for model, memory in conclusions.memories.items()]
+    with snapshot.writing(db):
+        _save_identities(db, conclusions)
+        db.execute("DELETE FROM doors")
+        db.executemany("INSERT INTO doors VALUES (?, ?, ?, ?, ?, ?)", conclusions.doors)
+        db.execute("DELETE FROM knowledge")
+        db.executemany("INSERT INTO knowledge VALUES (?, ?)", bodies)
+        db.execute("UPDATE counters SET value = ? WHERE name = 'concluded'", (snapshot.changes,))
+
+
+def save_verdicts(db: sqlite3.Connection, snapshot: Snapshot, verdicts: Verdicts, now_s: float) -> None:
+    """Events that retention has removed meanwhile are passed over."""
+    put_track = "SELECT id, ?2, ?3, ?4, ?5 FROM tracks WHERE id = ?1"
+    put_swipe = "SELECT id, ?2, (SELECT id FROM tracks WHERE id = ?3), ?4 FROM signals WHERE id = ?1"
+    _save_changed(db, snapshot, "track_verdicts", "track", put_track, verdicts.tracks)
+    _save_changed(db, snapshot, "swipe_verdicts", "signal", put_swipe, verdicts.swipes)
+    alerts = {alert.track: alert for alert in verdicts.alerts}
+    for tracks in _parts(sorted(verdicts.closed)):
+        rows = db.execute(f"SELECT * FROM alerts WHERE track {_IN_KEYS} AND withdrawn_s IS NULL", (json.dumps(tracks),))
+        standing = {row["track"]: tuple(row)[: len(Alert._fields)] for row in rows}
+        if changed := [track for track in tracks if standing.get(track) != alerts.get(track)]:
+            with snapshot.writing(db):
+                for track in changed:
+                    _save_alert(db, snapshot, track, alerts.get(track), now_s)
+
+
+def load_memories(db: sqlite3.Connection) -> dict[str, Memory]:
+    rows = db.execute("SELECT model, body FROM knowledge")
+    return {model: msgspec.msgpack.decode(body, type=Memory, dec_hook=_unpack) for model, body in rows}
+
+
+def _save_changed(
+    db: sqlite3.Connection, snapshot: Snapshot, table: str, key: str, values: str, rows: Sequence[tuple[Any, ...]]
+) -> None:
+    for part in _parts(sorted(rows)):
+        stored = db.execute(f"SELECT * FROM {table} WHERE {key} {_IN_KEYS}", (json.dumps([row[0] for row in part]),))
+        same = set(map(tuple, stored))
+        if changed := [row for row in part if row not in same]:
+            with snapshot.writing(db):
+                db.executemany(f"INSERT OR REPLACE INTO {table} {values}", changed)
+
+
+def _save_alert(db: sqlite3.Connection, snapshot: Snapshot, track: int, alert: Alert | None, now_s: float) -> None:
+    """Raise, change or withdraw a track's alert, unless later evidence has done so already."""
+    if db.execute("SELECT 1 FROM alerts WHERE track = ? AND revision > ?", (track, snapshot.revision)).fetchone():
+        return
+    db.execute("UPDATE counters SET value = value + 1 WHERE name = 'revision'")
+    revision = counter(db, "revision")
+    if alert is None:
+        db.execute("UPDATE alerts SET withdrawn_s = ?, revision = ? WHERE track = ?", (now_s, revision, track))
+        return
+    db.execute(
+        """INSERT INTO alerts SELECT ?1, ?2, ?3, ?4, ?5, id, ?7, ?8, NULL, ?9 FROM tracks WHERE id = ?6
+           ON CONFLICT DO UPDATE SET kind = ?4, badge = ?5, severity = ?7, withdrawn_s = NULL, revision = ?9""",
+        (*alert, now_s, revision),
+    )
+
+
+def _save_identities(db: sqlite3.Connection, conclusions: Conclusions) -> None:
+    """When an ID was last seen outlives its signals, because its profile's retention counts from then."""
+    stored = {(row[0], row[1]): row[2] for row in db.execute("SELECT badge, since_s, last_seen_s FROM identities")}
+    identities = [(*each[:-1], max(each.last_seen_s, stored.get(each[:2], 0))) for each in conclusions.identities]
+    db.execute("DELETE FROM candidates")
+    db.execute("DELETE FROM identities")
+    db.executemany("INSERT INTO identities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", identities)
+    db.executemany("INSERT INTO candidates SELECT ?1, ?2, ?3, id, ?5 FROM tracks WHERE id = ?4", conclusions.candidates)
+
+
+def _parts(rows: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    return (rows[first : first + ROWS_A_TRANSACTION] for first in range(0, len(rows), ROWS_A_TRANSACTION))
+
+
+def _pack(array: np.ndarray) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+def _unpack(_: type, packed: bytes) -> Any:
+    return np.load(io.BytesIO(packed))
