@@ -13,20 +13,20 @@ from edge.signals.settings import SERIAL, SignalSource
 from protocol.connection import Connection
 from protocol.settings import Broker
 
+OFFLINE = b"offline"
 REOPEN_S = 1.0
 MAX_FRAME_BYTES = 256
 _FRAME_ENDS = re.compile(rb"[\r\n\x02\x03]")  # line ends, STX and ETX
 
 
 def listen_mqtt(settings: SignalSource, broker: Broker, stop: threading.Event) -> Iterator[Heard]:
-    topics = [topic for topic in (settings.topic, settings.availability) if topic]
     offline = False
-    with Connection(broker, topics) as connection:
+    with Connection(broker, settings.topics) as connection:
         while not stop.is_set():
             payloads = []
             for message in connection.receive(VOUCH_INTERVAL_S):
                 if message.topic != settings.topic:
-                    offline = message.payload.strip().lower() == b"offline"
+                    offline = message.payload.strip().lower() == OFFLINE
                 elif message.payload and not message.retained:  # a retained swipe is of unknown age
                     payloads.append((message.received_s, message.payload))
             if offline or not connection.session:

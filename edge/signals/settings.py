@@ -65,11 +65,11 @@ class SignalSource(Settings, frozen=True, kw_only=True):
         return "://" in self.source
 
     @property
-    def availability(self) -> str | None:
-        """The topic on which an MQTT reader's last will says that it is offline."""
-        if self.availability_topic or not (self.preset and self.topic):
-            return self.availability_topic
-        return f"{self.topic.rpartition('/')[0]}/{'LWT' if self.preset == 'tasmota' else 'avty'}"
+    def topics(self) -> list[str]:
+        """An MQTT reader's own topic, and the one on which its last will says that it is offline."""
+        stem, slash, _ = (self.topic or "").rpartition("/")
+        usual = self.preset and stem + slash + {"tasmota": "LWT", "esp-rfid": "avty"}[self.preset]
+        return [topic for topic in (self.topic, self.availability_topic or usual) if topic]
 
     @property
     def label(self) -> str:

@@ -1,0 +1,32 @@
+from typing import Annotated
+
+import typer
+
+from cli.options import Config, Json
+from cli.terminal import print_table, printable
+
+app = typer.Typer()
+
+
+@app.command()
+def doctor(
+    config: Config,
+    seconds: Annotated[float, typer.Option(min=0, max=3600, help="How long to watch each camera; 0 for not.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """Check a box or central: configuration, models, broker, clock, disk, logs, readers and cameras.
+
+    The exit status is 1 if any check fails.
+    """
+    from dataclasses import asdict
+
+    from cli.doctor.examination import examine
+
+    checks = []
+    for check in examine(config, seconds):
+        checks.append(check)
+        if not as_json:
+            print(printable(f"{check.verdict:<5} {check.subject}: {check.text}"), flush=True)
+    if as_json:
+        print_table([asdict(check) for check in checks], as_json=True)
+    raise typer.Exit(int(any(check.verdict == "fail" for check in checks)))

@@ -1,0 +1,93 @@
+"""Choose and run the checks that a site.toml calls for."""
+
+import os
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from cli.box import open_box
+from cli.doctor import link, machine
+from cli.doctor.check import Check, Findings, run_check
+from cli.roster import read_roster
+from cli.site import Site, load_site
+from cli.terminal import note
+from edge.signals.logs import LogFiles, Logs
+from edge.signals.settings import MQTT, SERIAL, SignalSource
+from edge.video.settings import Camera
+from protocol.endpoint import resolve_endpoint
+
+
+def examine(config: Path, seconds: float) -> Iterator[Check]:
+    """A site.toml with `box` is a box's, one with only `state` is central's, and any other is a listener's."""
+    site = load_site(config)
+    yield from run_check("configuration", _check_configuration(site, config))
+    if site.models or site.cameras:
+        yield from run_check("models", machine.check_models(site.models or "auto"))
+    if site.box or site.state or not site.cameras:
+        yield from run_check("broker", _check_link(site))
+    if site.state:
+        yield from run_check("clock", machine.check_clock())
+        yield from run_check("disk", machine.check_disk(site.state, site.outbox_megabytes * 1e6 if site.box else 0))
+    if site.roster:
+        yield from run_check("roster", _check_roster(site.roster, site))
+    for source in site.signals:
+        yield from run_check(f"signals {source.label}", (_check_reader if source.live else _check_log)(source, site))
+    for camera in site.cameras if seconds else ():
+        yield from run_check(f"camera {camera.name}", _check_camera(camera, site, seconds))
+
+
+def _check_configuration(site: Site, config: Path) -> Findings:
+    resolve_endpoint(site.mqtt)
+    if site.box:
+        open_box(site, config, follow=False)
+    yield "ok", f"{config} is sound"
+    secrets = (site.mqtt.key, site.mqtt.password_file, site.central.key, site.central.webhook_file)
+    for path in filter(None, [*secrets, *(camera.password_file for camera in site.cameras)]):
+        yield from machine.check_secret(path)
+
+
+def _check_link(site: Site) -> Findings:
+    if site.box:
+        yield from link.check_box_link(site, site.box)
+    else:
+        yield from (link.check_central_link if site.state else link.check_listener_link)(site)
+
+
+def _check_roster(path: Path, site: Site) -> Findings:
+    yield "ok", f"{len(read_roster(path, site.timezone)):,} rows"
+
+
+def _check_log(source: SignalSource, site: Site) -> Findings:
+    zones = {camera.zone for camera in site.cameras}
+    logs = Logs(LogFiles(source, site.timezone, zones))
+    for batch in logs.batches(threading.Event(), {}):
+        if batch.problem:
+            yield "warn", batch.problem
+    named = {zone for log in logs.read for zone in log.spans.zones}
+    yield "ok", f"{sum(log.tally.read for log in logs.read):,} signals, in {', '.join(sorted(named)[:10]) or 'no zone'}"
+    if zones and named and not zones & named:
+        yield (
+            "warn",
+            f"none of these is a zone of this box's cameras ({', '.join(sorted(zones))}). Map them in `zones`.",
+        )
+
+
+def _check_reader(source: SignalSource, site: Site) -> Findings:
+    """A serial port is not opened, because that would take cards from a running box."""
+    if source.source == MQTT:
+        yield from link.check_reader_link(site, source)
+    elif os.access(device := source.source.removeprefix(SERIAL), os.R_OK | os.W_OK):
+        yield "ok", f"{device} can be opened"
+    else:
+        yield "fail", f"{device} is missing or closed to this user. Check the cable and the group `dialout`."
+
+
+def _check_camera(camera: Camera, site: Site, seconds: float) -> Findings:
+    from edge.video.placement import check_camera
+    from models.catalog import load_models, resolve_models
+
+    models = load_models(resolve_models(site.models or "auto"))
+    if camera.live:
+        note(f"Watching {camera.name} for {seconds:g} s. Walk in through its door a few times now.")
+    for finding in check_camera(camera, site.timezone, models, seconds):
+        yield "ok" if finding.ok else "warn", finding.text
