@@ -1,0 +1,56 @@
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from cli.options import Config, Models
+from protocol.errors import InputError
+
+app = typer.Typer()
+Out = Annotated[Path, typer.Option(help="The folder for the three tables and the report.", show_default=False)]
+
+
+@app.command()
+def run(
+    site: Annotated[Path, typer.Argument(help="A site.toml, or the folder that holds one.", show_default=False)],
+    out: Out,
+    models: Models = None,
+    consents: Annotated[
+        Path | None, typer.Option(help='A table of the IDs that may be learned, for learn = "listed".')
+    ] = None,
+    method: Annotated[
+        Literal["default", "paper"], typer.Option(help="paper: link as the identity paper does, for comparison.")
+    ] = "default",
+) -> None:
+    """Link faces to badges in recordings and logs, with no broker.
+
+    If a clip cannot be read, the other clips' results are written and the exit status is 2.
+    """
+    from central.export.results import summary
+    from cli.running import Run
+    from cli.site import load_site
+    from replay.offline import memory_store
+
+    settings = load_site(site)
+    if not settings.cameras:
+        raise InputError(f"{site}: there is no camera. Add a [[camera]] table whose `source` is a video or a folder.")
+    with closing(memory_store()) as db:
+        work = Run(db, settings)
+        work.read(consents, models, out)
+        work.conclude(as_published=method == "paper")
+        work.write(out)
+        typer.echo(summary(db, out))
+    if not work.complete:
+        raise typer.Exit(2)
+
+
+@app.command()
+def export(config: Config, out: Out) -> None:
+    """Write the files that `run` writes, from central's store.
+
+    Central may be running. The files take in every event that it holds.
+    """
+    from cli.exporting import export_results
+
+    typer.echo(export_results(config, out))
