@@ -1,0 +1,1 @@
+"""A staged site with known truth, and the daemons that learn it."""
