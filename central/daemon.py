@@ -1,166 +1,56 @@
 """Central as a service: one loop that stores, receipts, concludes and notifies, beside the console."""
 
 import logging
-import shutil
-import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
-
-from fastapi import FastAPI
 
 from central.aggregator import Aggregator
-from central.boxes import known_boxes
-from central.certificates import expiry_warnings, pem_expiry_s
-from central.chores import Chores, Troubles
+from central.chores import Chores
 from central.console.app import create_app
 from central.console.server import serve
-from central.daemon_settings import CentralSettings
-from central.health import Fleet, SiteHealth
-from central.ingest import Ingest, receipts
+from central.hub import Central, Hub
 from central.metrics import render_metrics
 from central.notify import Notifier
-from central.privacy.erasure import reapply
-from central.settings import Policy
 from central.store.database import open_store
 from protocol.codec import encode
 from protocol.connection import Connection
-from protocol.health import STATUS_INTERVAL_S, CentralStatus
-from protocol.messages import MAX_MESSAGE_BYTES
-from protocol.settings import Broker
+from protocol.health import CentralStatus
 from protocol.topics import CENTRAL, FROM_BOXES, topic
 
 # Raising it saves CPU, and adds to the delay of every alert.
 STEP_S = 0.1
-# Raising it makes fewer commits under load, and holds the write lock for longer.
-BATCH_MESSAGES = 1000
-# How long ingest waits for another writer before it leaves a batch to be sent again.
-LOCK_TIMEOUT_MS = 10_000
-# Raising it warns sooner; an erasure needs room for a copy of the store.
-LOW_DISK_BYTES = 200e6
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Central:
-    state: Path
-    broker: Broker
-    policy: Policy
-    settings: CentralSettings
-    roster: Path | None = None
-    load_roster: Callable[[sqlite3.Connection], object] = lambda db: None
-
-
 def run_central(central: Central, stop: threading.Event, alive: Callable[[], None] = lambda: None) -> None:
-    """Run until `stop` is set. `alive` is called each time the loop goes round, with or without a broker."""
-    connection = Connection(central.broker, FROM_BOXES, (topic(CENTRAL, "status"), encode(CentralStatus(state="lost"))))
+    """Run until `stop` is set. `alive` is called as the loop goes round, with or without a broker."""
     with ExitStack() as stack:
-        hub = Hub(central, stack.enter_context(closing(open_store(central.state))), connection)
-        url = stack.enter_context(serve(_console(central, hub), central.settings))
-        log.info("The console is at %s", url)
-        chores = stack.enter_context(
-            Chores(central.state, central.policy, central.roster, central.load_roster, hub.troubles)
-        )
-        aggregator = stack.enter_context(Aggregator(central.state, central.policy))
-        stack.enter_context(connection)
-        notifier = stack.enter_context(Notifier(central.state, central.policy, central.settings, hub.notify))
+        hub, chores, aggregator, notifier = _assemble(central, stack)
         while not stop.is_set():
             chores.check()
             alive()
             hub.ingest_for(STEP_S)
-            for part, step in (("Drawing conclusions", aggregator.step), ("Sending alerts", notifier.step)):
-                alive()
-                with hub.troubles.surviving(part):
-                    step(time.time())
+            with hub.troubles.surviving("Drawing conclusions"):
+                aggregator.step(time.time())
+            alive()
+            with hub.troubles.surviving("Sending alerts"):
+                notifier.step(time.time(), hub.boxes)
+            hub.other_warnings = notifier.warnings
             hub.report_if_due()
         hub.report("stopped")
 
 
-class Hub:
-    """Central's end of the broker: events in; receipts and status out."""
-
-    def __init__(self, central: Central, db: sqlite3.Connection, connection: Connection) -> None:
-        self._central, self._db, self._connection = central, db, connection
-        self.troubles = Troubles()
-        with self.troubles.surviving("Finishing an erasure"):
-            reapply(db, central.state)
-        db.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_MS}")
-        self._fleet = Fleet([box for box, live in known_boxes(db).items() if live], time.time())
-        self._ingest = Ingest(db, self._fleet, thumbnails=central.policy.privacy.thumbnails)
-        self._expiries_s = dict(_own_certificates(central))
-        self._reported = ("", 0.0)  # in which session, and when
-        self._logged: set[str] = set()
-
-    def ingest_for(self, duration_s: float) -> None:
-        deadline_s = time.monotonic() + duration_s
-        while (left_s := deadline_s - time.monotonic()) > 0:
-            self._ingest.take(self._connection.receive(left_s, BATCH_MESSAGES))
-            if self._ingest.due(time.time()):
-                self._commit()
-
-    def notify(self, subject: str, payload: bytes, retain: bool) -> bool:
-        return self._connection.publish(subject, payload, retain=retain, confirm=True)
-
-    def health(self) -> SiteHealth:
-        return self._fleet.health(time.time(), self._own_warnings(time.time()))
-
-    def report_if_due(self) -> None:
-        session, reported_s = self._reported
-        if session != self._connection.session or time.monotonic() - reported_s >= STATUS_INTERVAL_S:
-            self._reported = (self._connection.session, time.monotonic())
-            with self.troubles.surviving("Reading the store"):
-                self._fleet.forget_absent(known_boxes(self._db), time.time())
-            self.report("online")
-
-    def report(self, state: Literal["online", "stopped"]) -> None:
-        warnings = self.health().all_warnings
-        self._log_new(warnings)
-        while len(payload := encode(CentralStatus(state=state, warnings=warnings))) > MAX_MESSAGE_BYTES:
-            warnings = warnings[:-1]
-        self._connection.publish(topic(CENTRAL, "status"), payload, retain=True)
-
-    def _commit(self) -> None:
-        # A commit that writes nothing succeeds on a full disk too, so it is no sign of recovery.
-        with self.troubles.surviving("Storing events" if self._ingest.holds_events else "Answering boxes"):
-            for box, post in self._ingest.commit(time.time()).items():
-                for receipt in receipts(post, self._connection.session, time.time()):
-                    self._connection.publish(topic(box, "receipt"), encode(receipt))
-
-    def _own_warnings(self, now_s: float) -> Iterator[str]:
-        yield from self.troubles.warnings
-        if problem := self._connection.problem:
-            yield f"No connection to the broker at {self._connection.address}: {problem}."
-        if (free_bytes := shutil.disk_usage(self._central.state).free) < LOW_DISK_BYTES:
-            yield f"Central's disk has only {free_bytes / 1e6:.0f} MB free."
-        expiries_s = {**self._expiries_s, "The broker's certificate": self._connection.broker_expiry_s}
-        for subject, expiry_s in expiries_s.items():
-            yield from expiry_warnings(subject, expiry_s, now_s)
-
-    def _log_new(self, warnings: tuple[str, ...]) -> None:
-        """Log each warning once, however its figures change."""
-        current = {"".join(letter for letter in warning if not letter.isdigit()): warning for warning in warnings}
-        for key in current.keys() - self._logged:
-            log.warning("%s", current[key])
-        self._logged = set(current)
-
-
-def _console(central: Central, hub: Hub) -> FastAPI:
-    return create_app(
-        central.state, central.policy, health=hub.health, metrics=lambda: render_metrics(hub.health(), central.state)
-    )
-
-
-def _own_certificates(central: Central) -> Iterator[tuple[str, float | None]]:
-    files = {
-        "The certificate authority's certificate": central.broker.ca,
-        "Central's certificate": central.broker.certificate,
-        "The console's certificate": central.settings.certificate,
-    }
-    for subject, file in files.items():
-        if file and file.is_file():
-            yield subject, pem_expiry_s(file.read_text(encoding="latin-1"))
+def _assemble(central: Central, stack: ExitStack) -> tuple[Hub, Chores, Aggregator, Notifier]:
+    state, policy = central.state, central.policy
+    connection = Connection(central.broker, FROM_BOXES, (topic(CENTRAL, "status"), encode(CentralStatus(state="lost"))))
+    hub = Hub(central, stack.enter_context(closing(open_store(state))), connection)
+    console = create_app(state, policy, health=hub.health, metrics=lambda: render_metrics(hub.health(), state))
+    log.info("The console is at %s", stack.enter_context(serve(console, central.settings)))
+    chores = stack.enter_context(Chores(state, policy, central.roster, central.load_roster, hub.troubles))
+    aggregator = stack.enter_context(Aggregator(state, policy))
+    notifier = stack.enter_context(Notifier(state, policy, central.settings, hub.notify))
+    stack.enter_context(connection)
+    return hub, chores, aggregator, notifier

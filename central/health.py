@@ -1,6 +1,7 @@
 """What central knows of each box, and the warnings that follow. It lives in memory, so a full disk can be told."""
 
 import logging
+import secrets
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -10,7 +11,7 @@ from typing import Literal
 from central.certificates import expiry_warnings, pem_expiry_s
 from central.doubts import Verdict
 from protocol.codec import MessageError
-from protocol.health import STATUS_INTERVAL_S, UNANSWERED_S, BoxStatus
+from protocol.health import STATUS_INTERVAL_S, UNANSWERED_S, BoxStatus, CentralStatus
 
 # Raising it rides out longer gaps in the network, and reports a dead box later.
 SILENT_S = 6 * STATUS_INTERVAL_S
@@ -53,12 +54,15 @@ class _Record:
     verdict: Verdict | None = None
     namesake_s: float | None = None
     doubted_s: float | None = None
+    dropped_s: float | None = None
 
 
 class Fleet:
     """Safe to share between threads. `expected` boxes count as silent if they do not report soon after `now_s`."""
 
     def __init__(self, expected: Iterable[str], now_s: float) -> None:
+        self.instance = secrets.token_hex(8)  # central's own
+        self._rival_s: float | None = None
         self._lock = threading.Lock()
         self._records = {box: _Record(now_s) for box in expected}
         self._stored: Counter[str] = Counter()
@@ -77,9 +81,15 @@ class Fleet:
                 if status.instance == record.former_instance and not retained:  # restarts never alternate
                     record.namesake_s = now_s
                 record.former_instance, record.verdict = record.status.instance, None
+            if status.outbox.dropped > record.status.outbox.dropped:
+                record.dropped_s = now_s
             record.status, record.state, record.heard_s = status, status.state, now_s
             record.verdict = verdict or record.verdict
             record.doubted_s = now_s if verdict and verdict.doubts else record.doubted_s
+
+    def hear_central(self, status: CentralStatus, now_s: float, *, retained: bool) -> None:
+        if status.state == "online" and status.instance != self.instance and not retained:
+            self._rival_s = now_s
 
     def forget_absent(self, known: Container[str], now_s: float) -> None:
         """Drop the boxes that are neither known to the store nor online."""
@@ -105,12 +115,15 @@ class Fleet:
             in_use = Counter(r.status.models for _, r in records if r.status.models and r.state != "stopped")
             usual = next((models for models, _ in in_use.most_common(1)), None)
             boxes = tuple(_box_health(box, record, usual, now_s) for box, record in records)
-            set_aside = [
-                f"{box}: {count} {reason} messages were set aside."
-                for (box, reason), count in sorted(self._set_aside.items())
-                if _recent(self._set_aside_s[box, reason], now_s)
-            ]
-            return SiteHealth((*own_warnings, *set_aside), boxes, dict(self._stored), dict(self._set_aside))
+            warnings = (*own_warnings, *self._traffic_warnings(now_s))
+            return SiteHealth(warnings, boxes, dict(self._stored), dict(self._set_aside))
+
+    def _traffic_warnings(self, now_s: float) -> Iterator[str]:
+        if _recent(self._rival_s, now_s):
+            yield "Another central has been using this broker, and may have taken events meant for this one. Stop one."
+        for (box, reason), count in sorted(self._set_aside.items()):
+            if _recent(self._set_aside_s[box, reason], now_s):
+                yield f"{box}: {count} {reason} messages were set aside."
 
 
 def _state(record: _Record, now_s: float) -> State:
@@ -123,7 +136,7 @@ def _box_health(name: str, record: _Record, usual_models: str | None, now_s: flo
     warnings = (
         *_presence_warnings(state, record, now_s),
         *_clock_warnings(record, now_s),
-        *_status_warnings(status, usual_models),
+        *_status_warnings(record, usual_models, now_s),
         *expiry_warnings("Its certificate", expiry_s, now_s),
     )
     error_s = record.verdict.error_s if record.verdict else None
@@ -151,15 +164,15 @@ def _clock_warnings(record: _Record, now_s: float) -> Iterator[str]:
         yield "Its clock jumped or was wrong in the last hour. That stretch raises no alerts."
 
 
-def _status_warnings(status: BoxStatus, usual_models: str | None) -> Iterator[str]:
-    outbox = status.outbox
+def _status_warnings(record: _Record, usual_models: str | None, now_s: float) -> Iterator[str]:
+    status, outbox = record.status, record.status.outbox
     if status.models and usual_models and status.models != usual_models:
         yield f"Its models ({status.models}) differ from the others' ({usual_models}): their faces are never compared."
     if outbox.problem:
         yield f"Its outbox cannot be written ({outbox.problem}). Free some of its disk."
     if outbox.unanswered_s > UNANSWERED_S:
         yield "Its events get no receipts. Check central's disk and the broker's ACL."
-    if outbox.dropped and outbox.waiting:
+    if _recent(record.dropped_s, now_s):
         yield f"Its outbox has been full, and has dropped {outbox.dropped} events."
     for source in status.sources:
         if source.state == "failing":

@@ -15,10 +15,10 @@ from central.store.database import transaction
 from central.store.events import store_events
 from protocol.codec import MessageError, decode
 from protocol.connection import Message
-from protocol.health import BoxStatus
+from protocol.health import BoxStatus, CentralStatus
 from protocol.messages import Coverage, Descriptor, Event, Signal, Track
 from protocol.receipts import Doubt, Receipt, digest
-from protocol.topics import CENTRAL, VERSION, Address, is_name, parse_topic
+from protocol.topics import VERSION, Address, is_name, parse_topic
 
 DIGESTS_PER_RECEIPT = 200  # stored and refused each; with its doubts, a receipt then fits one message
 # Live coverage never stops, and matters only while an observation may be open. Once no event has come for
@@ -50,7 +50,7 @@ class Ingest:
     def take(self, messages: Sequence[Message]) -> None:
         for message in messages:
             address = parse_topic(message.topic)
-            if address is None or address.box == CENTRAL:
+            if address is None:
                 continue
             try:
                 self._take(address, message)
@@ -83,6 +83,8 @@ class Ingest:
         content = decode(address, message.payload)
         if isinstance(content, BoxStatus):
             self._take_status(address.box, content, message)
+        elif isinstance(content, CentralStatus):
+            self._fleet.hear_central(content, message.received_s, retained=message.retained)
         elif isinstance(content, Track | Signal | Coverage | Doubt):
             self._take_parcel(address.box, content, message)
 

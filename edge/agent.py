@@ -15,10 +15,12 @@ from edge.reporter import Reporter
 from edge.source import Batch, Source
 from edge.uplink import Uplink
 from models.errors import ModelError
+from protocol.codec import Parcel
 from protocol.endpoint import public_certificate
 from protocol.errors import InputError
 from protocol.health import SourceHealth
 from protocol.messages import Signal
+from protocol.receipts import Doubt
 from protocol.settings import Broker
 
 POLL_S = 0.1
@@ -109,12 +111,15 @@ class Feeder:
         for event in batch.events if self.source.endless else ():
             if isinstance(event, Signal) and event.kind == "swipe":
                 self._on_swipe(event.zone, event.end_s)
-        while True:
-            self._moved_s = time.monotonic()
-            if uplink.offer(feed, batch.events, batch.bookmark, live=self.source.endless):
-                return True
+        parcels: Sequence[Parcel] = batch.events
+        since_s, self._moved_s = time.time(), time.monotonic()
+        while not uplink.offer(feed, parcels, batch.bookmark, live=self.source.endless):
             if self.stop.wait(POLL_S):
                 return False
+            self._moved_s = time.monotonic()
+            if self.source.endless:  # while held up, it may miss events or time them late
+                parcels = [Doubt(since_s, max(since_s, time.time())), *batch.events]
+        return True
 
 
 def _supervise(

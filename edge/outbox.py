@@ -1,6 +1,7 @@
 """Events wait here, on disk, until central has receipted them."""
 
 import logging
+import shutil
 import sqlite3
 import threading
 import time
@@ -18,6 +19,8 @@ from protocol.messages import MAX_MESSAGE_BYTES
 DEFAULT_CAP_BYTES = 10**9
 # Raising it makes room in fewer steps, and drops more than was needed.
 DROPPED_AT_ONCE = 20
+COMPLAINT_INTERVAL_S = 60.0
+RESERVE_BYTES = 16 * 2**20  # a write-ahead log, and its pages once more
 
 log = logging.getLogger(__name__)
 
@@ -31,14 +34,14 @@ class Outbox:
 
     def __init__(self, folder: Path, cap_bytes: int = DEFAULT_CAP_BYTES) -> None:
         self._db = store.open_outbox(folder)
-        self._cap_bytes = cap_bytes
+        self._folder, self._cap_bytes = folder, cap_bytes
         self._lock = threading.RLock()
         self._feeds = {feed for (feed,) in self._db.execute("SELECT DISTINCT feed FROM parcels WHERE span NOT NULL")}
         self.bookmarks: dict[str, str] = dict(self._db.execute("SELECT key, value FROM bookmarks"))
         # Live coverage comes a few times a second, and losing some only makes central abstain. So the latest of
         # each span stays in memory, behind everything on disk, until something else must be written.
         self._unsaved: dict[tuple[str, str | None], Row] = {}
-        self._problem = ""
+        self._problem, self._complain_s = "", 0.0
         self._head: tuple[int | None, float] = (None, 0.0)
 
     def close(self) -> None:
@@ -62,6 +65,7 @@ class Outbox:
         """Write the coverage held in memory, then the rows and the bookmark."""
         with self._lock:
             with self._writing():
+                self._check_room()
                 for row in (*self._unsaved.values(), *rows):
                     store.append(self._db, row)
                 if bookmark:
@@ -121,6 +125,12 @@ class Outbox:
                 **dict(self._db.execute("SELECT cause, events FROM losses")),
             )
 
+    def _check_room(self) -> None:
+        """Deleting takes room too, so an outbox that filled its own disk could never drain."""
+        reserve_bytes = min(RESERVE_BYTES, 2 * store.size_bytes(self._db))
+        if shutil.disk_usage(self._folder).free < reserve_bytes and self._first_position() is not None:
+            raise sqlite3.OperationalError("its disk is nearly full")
+
     def _first_position(self) -> int | None:
         position: int | None = self._db.execute("SELECT min(position) FROM parcels").fetchone()[0]
         return position
@@ -137,7 +147,8 @@ class Outbox:
             with self._db:
                 yield
         except sqlite3.OperationalError as error:
-            if not self._problem:
+            if time.monotonic() >= self._complain_s:
+                self._complain_s = time.monotonic() + COMPLAINT_INTERVAL_S
                 log.error("The outbox cannot be written: %s. Sources wait until there is room.", error)
             self._problem = str(error)
             with suppress(sqlite3.OperationalError):  # lets the log's own space be used again

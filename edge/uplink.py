@@ -10,7 +10,6 @@ from typing import Self
 
 from edge.outbox import DEFAULT_CAP_BYTES, DiskError, Outbox
 from edge.reporter import Reporter
-from edge.source import Batch
 from protocol.codec import MessageError, Parcel, decode
 from protocol.connection import Connection, Message
 from protocol.errors import InputError
@@ -82,9 +81,6 @@ class Uplink:
         if not self._thread.is_alive():
             raise RuntimeError("the uplink's thread has ended")
 
-    def add(self, feed: str, batch: Batch) -> None:
-        self.send(feed, batch.events)
-
     def send(self, feed: str, parcels: Sequence[Parcel]) -> None:
         """Keep the parcels, waiting for as long as `offer` declines them."""
         started_s = time.monotonic()
@@ -125,6 +121,8 @@ class Uplink:
             if self.connection.session != self._session:
                 self._session = self.connection.session
                 self._start_over("")
+                if self._reporter:  # the broker may hold the last will
+                    self._reporter.hurry()
             self._settle([receipt for message in messages if (receipt := self._read(message))])
             if self._reporter and (status := self._reporter.due_status()):
                 self.connection.publish(topic(self._box, "status"), status, retain=True)
@@ -138,8 +136,6 @@ class Uplink:
     def _start_over(self, central_session: str) -> None:
         self._central_session, self._knocked_s = central_session, 0.0
         self._sent.clear()
-        if self._reporter:
-            self._reporter.hurry()
 
     def _read(self, message: Message) -> Receipt | None:
         try:

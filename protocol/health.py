@@ -65,4 +65,5 @@ class BoxStatus(msgspec.Struct, frozen=True, kw_only=True):
 
 class CentralStatus(msgspec.Struct, frozen=True, kw_only=True):
     state: Literal["online", "stopped", "lost"]
+    instance: str = ""  # new at each start
     warnings: tuple[str, ...] = ()  # central's own and every box's

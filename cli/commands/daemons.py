@@ -30,7 +30,8 @@ def central(config: Config) -> None:
     """Run central: store the boxes' events, draw conclusions, send alerts and serve the console."""
     from functools import partial
 
-    from central.daemon import Central, run_central
+    from central.daemon import run_central
+    from central.hub import Central
     from cli.daemon import service
     from cli.roster import load_roster
     from cli.site import load_site, state_folder

@@ -13,7 +13,7 @@ from central.metrics import render_metrics
 from central.store.database import open_store
 from protocol.codec import encode
 from protocol.connection import Message
-from protocol.health import BoxStatus, OutboxHealth, SourceHealth
+from protocol.health import BoxStatus, CentralStatus, OutboxHealth, SourceHealth
 from protocol.messages import MAX_MESSAGE_BYTES
 from protocol.receipts import digest
 from tests.parcels import coverage, message, swipe, track, unit_vector
@@ -90,6 +90,13 @@ def test_a_restart_and_its_late_will_are_not_two_boxes(fleet):
     assert warnings(fleet) == ""
     hear(fleet, instance="a")
     assert "Two boxes" in warnings(fleet)
+
+
+def test_another_central_on_the_broker_is_reported(fleet, ingest):
+    for instance, retained, warned in (("former", True, False), (fleet.instance, False, False), ("rival", False, True)):
+        status = encode(CentralStatus(state="online", instance=instance))
+        ingest.take([Message("doorsight/v1/central/status", status, retained, 0)])
+        assert ("Another central" in warnings(fleet)) == warned
 
 
 def test_an_expected_box_that_never_reports_is_missed_until_forgotten():
