@@ -16,14 +16,7 @@ CONTRAST_FLOOR = 0.2
 
 def orientation_channels(faces: Pixels, cells: int) -> Floats:
     """Turn (faces, side, side) grey pixels into (faces, 8, cells, cells), normalised for local contrast."""
-    count, side = len(faces), faces.shape[-1] - 2
-    pixels = faces.astype(np.float32)
-    gradient = np.empty((count, 3, side, side), np.float32)
-    across = np.subtract(pixels[:, 1:-1, 2:], pixels[:, 1:-1, :-2], out=gradient[:, 0])
-    down = np.subtract(pixels[:, 2:, 1:-1], pixels[:, :-2, 1:-1], out=gradient[:, 1])
-    np.sqrt(across * across + down * down, out=gradient[:, 2])
-    edges = np.maximum(_TUNING @ gradient.reshape(count, 3, -1), 0).reshape(count, DIRECTIONS, side, side)
-    pooled = _pool(edges, cells, reach_cells=1)
+    pooled = np.stack([_pool(_edges(face.astype(np.float32)), cells, reach_cells=1) for face in faces])
     contrast = _pool(pooled.sum(1, keepdims=True), cells, reach_cells=2)
     return np.asarray(np.sqrt(pooled / (contrast + CONTRAST_FLOOR * contrast.mean((2, 3), keepdims=True) + 1e-3)))
 
@@ -32,6 +25,13 @@ def folded(channels: Floats) -> Floats:
     """The left half of (..., 8, cells, cells) channels plus that of their mirror image."""
     mirrored = channels[..., (DIRECTIONS // 2 - np.arange(DIRECTIONS)) % DIRECTIONS, :, ::-1]
     return np.asarray((channels + mirrored)[..., : channels.shape[-1] // 2])
+
+
+def _edges(face: Floats) -> Floats:
+    """(8, side − 2, side − 2). One face at a time stays in the processor's cache."""
+    across, down = face[1:-1, 2:] - face[1:-1, :-2], face[2:, 1:-1] - face[:-2, 1:-1]
+    edges = _TUNING @ np.array([across, down, np.sqrt(across * across + down * down)]).reshape(3, -1)
+    return np.asarray(np.maximum(edges, 0, out=edges).reshape(DIRECTIONS, *across.shape))
 
 
 def _pool(planes: Floats, cells: int, reach_cells: int) -> Floats:

@@ -23,7 +23,7 @@ Groups = Sequence[Sequence[Path]]
 Skipped = Callable[[str], None]  # is told why an image could not be read
 
 # Of a longer group, this many are read, evenly spaced. Raising it costs time in proportion and gains little.
-MOST_READ, MOST_EMBEDDED = 12, 6
+MOST_READ, MOST_EMBEDDED, MOST_READ_AS_PUBLISHED = 12, 6, 64
 # Less work than this is not worth another process.
 IMAGES_A_JOB = 400
 
@@ -32,14 +32,15 @@ def describe_stills(
     groups: Groups, choice: ModelChoice, cropped: bool, progress: Progress, skipped: Skipped | None = None
 ) -> list[Floats | None]:
     """One unit vector for each group, or None if it shows no face. Without `skipped`, an unreadable image raises."""
-    return _map_groups(partial(_describe, choice, cropped), groups, progress, skipped)
+    return _map_groups(partial(_describe, choice, cropped), _thinned(groups, MOST_READ), progress, skipped)
 
 
 def grey_faces(
     groups: Groups, choice: ModelChoice, cropped: bool, side_px: int, progress: Progress, skipped: Skipped | None = None
 ) -> list[Pixels | None]:
     """Each group as (faces, side, side) grey pixels, as the papers take them: a crop whole, else the central face."""
-    return _map_groups(partial(_grey_faces, choice, cropped, side_px), groups, progress, skipped)
+    work = partial(_grey_faces, choice, cropped, side_px)
+    return _map_groups(work, _thinned(groups, MOST_READ_AS_PUBLISHED), progress, skipped)
 
 
 def _describe(choice: ModelChoice, cropped: bool, images: Iterator[Pixels]) -> Floats | None:
@@ -72,9 +73,8 @@ def _loaded(choice: ModelChoice) -> Models:
 def _map_groups(
     work: Callable[[Iterator[Pixels]], Result], groups: Groups, progress: Progress, skipped: Skipped | None
 ) -> list[Result]:
-    jobs = list(_jobs([_thinned(group) for group in groups]))
     results = []
-    for part, problems in map_over_cores(partial(_do_job, work), jobs, progress):
+    for part, problems in map_over_cores(partial(_do_job, work), list(_jobs(groups)), progress):
         results += part
         for problem in problems:
             if skipped is None:
@@ -83,8 +83,8 @@ def _map_groups(
     return results
 
 
-def _thinned(group: Sequence[Path]) -> list[Path]:
-    return [group[round(place)] for place in np.linspace(0, len(group) - 1, min(len(group), MOST_READ))]
+def _thinned(groups: Groups, most: int) -> Groups:
+    return [[paths[round(at)] for at in np.linspace(0, len(paths) - 1, min(len(paths), most))] for paths in groups]
 
 
 def _jobs(groups: Groups) -> Iterator[Groups]:
