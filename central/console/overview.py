@@ -11,6 +11,7 @@ class Door:
     zone: str
     passages: int  # swipes met by their owner's face
     trusted: bool  # its alerts are sent out
+    withheld: int  # alerts not raised, because swipes and faces were out of step around them
 
 
 @dataclass(frozen=True)
@@ -25,5 +26,5 @@ def overview(desk: Desk) -> Overview:
     db = desk.db
     (recent,) = db.execute("SELECT count(*) FROM tracks WHERE start_s > ?", (desk.now_s - DAY_S,)).fetchone()
     ids, linked = db.execute("SELECT count(*), count(iif(state = 'linked', 1, NULL)) FROM identities").fetchone()
-    doors = db.execute("SELECT zone, passages, trusted FROM doors ORDER BY trusted, zone")
-    return Overview(recent, ids, linked, [Door(zone, passages, bool(trusted)) for zone, passages, trusted in doors])
+    doors = db.execute("SELECT zone, passages, trusted, withheld FROM doors ORDER BY withheld = 0, trusted, zone")
+    return Overview(recent, ids, linked, [Door(zone, met, bool(trusted), rest) for zone, met, trusted, rest in doors])

@@ -9,6 +9,7 @@ from sqlite3 import Row
 from central.privacy.audit import Desk
 from central.privacy.removal import listed
 from central.privacy.subjects import NotFoundError, holder_name_sql
+from central.privacy.traces import STANDING_SQL
 
 PAGE_ROWS = 48
 
@@ -55,8 +56,7 @@ def passages(desk: Desk, tracks: Sequence[int | None]) -> dict[int, Passage]:
             FROM json_each(?) CROSS JOIN tracks ON tracks.id = value
             LEFT JOIN track_verdicts AS verdict ON verdict.track = tracks.id
             LEFT JOIN signals ON signals.id = (SELECT max(signal) FROM swipe_verdicts WHERE track = tracks.id)
-            LEFT JOIN alerts ON alerts.track = tracks.id AND withdrawn_s IS NULL
-                AND alerts.name NOT IN (SELECT alert FROM reviews WHERE status = 'dismissed')""",
+            LEFT JOIN alerts ON alerts.track = tracks.id AND {STANDING_SQL}""",
         (listed(tracks),),
     )
     return {row["row"]: _passage(desk, row) for row in rows}

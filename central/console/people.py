@@ -19,20 +19,21 @@ from central.privacy.subjects import (
     require_known,
     same_person,
 )
+from central.privacy.traces import STANDING_SQL
 
 State = Literal["linked", "learning", "ambiguous", "unlisted", "unseen"]
 Standing = Literal["owner", "someone else", "unsure"]
 UNSEEN = "No swipe or Wi-Fi session of this ID has been judged yet."
 
-# Every ID that central knows of, with its latest conclusions if it has any.
+# Every ID that central knows of, under its latest holder, with its conclusions if it has any.
 DIRECTORY_SQL = f"""
-    SELECT known.badge, {holder_name_sql("known.badge", "1e12")} AS name, coalesce(state, 'unseen') AS state,
+    SELECT badge, {holder_name_sql("latest.badge", "latest.since_s")} AS name, coalesce(state, 'unseen') AS state,
            since_s, observations, last_seen_s
-    FROM (SELECT badge FROM identities UNION SELECT badge FROM roster UNION SELECT badge FROM consents) AS known
-    LEFT JOIN identities ON identities.badge = known.badge AND since_s = max(
-        (SELECT max(since_s) FROM identities WHERE badge = known.badge),
-        (SELECT iif(count(*) > 1, max(since_s), 0) FROM (
-            SELECT min(since_s) AS since_s FROM roster WHERE badge = known.badge GROUP BY name, holder)))"""
+    FROM (SELECT badge, max(since_s) AS since_s FROM (
+              SELECT badge, since_s FROM identities UNION ALL SELECT badge, 0 FROM consents
+              UNION ALL SELECT badge, min(since_s) FROM roster GROUP BY badge, name, holder
+          ) GROUP BY badge) AS latest
+    LEFT JOIN identities USING (badge, since_s)"""
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ def look_up(desk: Desk, issue: Issue) -> Person:
 
 
 def _holder(desk: Desk, issue: Issue) -> Holder:
-    (name,) = desk.db.execute(f"SELECT {holder_name_sql('?1', '?2')}", (issue.badge, issue.since_s)).fetchone()
+    (name,) = desk.db.execute(f"SELECT coalesce(max(name), '') FROM {during('roster')}", packed([issue])).fetchone()
     held_s = max(issue.since_s, min(issue.until_s - DAY_S / 2, desk.now_s))
     return Holder(name, desk.local(issue.since_s) if issue.since_s else None, desk.local(held_s).date())
 
@@ -152,8 +153,7 @@ def _candidates(desk: Desk, identity: Row) -> list[Candidate]:
 def _swipes(desk: Desk, issue: Issue) -> list[Row]:
     return desk.db.execute(
         f"""SELECT start_s, swipe_verdicts.track, person, track_verdicts.badge AS owns, EXISTS (
-                SELECT 1 FROM alerts WHERE track = swipe_verdicts.track AND +badge = signals.badge
-                AND withdrawn_s IS NULL AND name NOT IN (SELECT alert FROM reviews WHERE status = 'dismissed')
+                SELECT 1 FROM alerts WHERE track = swipe_verdicts.track AND +badge = signals.badge AND {STANDING_SQL}
             ) AS accused
             FROM {during("signals", "start_s")} LEFT JOIN swipe_verdicts ON signal = id
             LEFT JOIN track_verdicts USING (track) WHERE kind = 'swipe' ORDER BY start_s""",

@@ -43,8 +43,9 @@ def grant_for_days(badge: str, first: date | None, last: date | None, timezone: 
 
 
 def list_consents(desk: Desk, containing: str = "", limit: int = -1, offset: int = 0) -> list[Consent]:
+    issued = "max(consents.since_s, (SELECT min(since_s) FROM roster WHERE badge = consents.badge))"
     rows = desk.db.execute(
-        f"""SELECT badge, since_s, until_s, {holder_name_sql("consents.badge", "consents.since_s")} AS name
+        f"""SELECT badge, since_s, until_s, {holder_name_sql("consents.badge", issued)} AS name
            FROM consents WHERE instr(badge, ?1) OR instr(lower(name), lower(?1)) ORDER BY badge, since_s
            LIMIT ?2 OFFSET ?3""",
         (containing, limit, offset),

@@ -1,9 +1,10 @@
 """Work out whom an ID stands for: one holder's time with it, and the other IDs of that person."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 from central.privacy.removal import listed
 from protocol.errors import InputError
@@ -37,20 +38,27 @@ def during(table: str, time: str = "since_s") -> str:
 
 
 def holder_name_sql(badge: str, time: str) -> str:
-    """SQL for the name of whoever held an ID at a time. The first holder also stands for all earlier time."""
-    return f"""coalesce(
-        (SELECT r.name FROM roster AS r WHERE r.badge = {badge} AND r.since_s <= {time} ORDER BY r.since_s DESC),
-        (SELECT r.name FROM roster AS r WHERE r.badge = {badge} ORDER BY r.since_s), '')"""
+    """SQL for the name of whoever held an ID at a time, or an empty text."""
+    return f"""coalesce((SELECT r.name FROM roster AS r WHERE r.badge = {badge} AND r.since_s <= {time}
+                         AND coalesce({time} < r.until_s, 1) ORDER BY r.since_s DESC), '')"""
 
 
 def issues_of(db: sqlite3.Connection, badge: str) -> list[Issue]:
-    """Divide all time among the ID's holders in the roster, oldest first."""
-    rows = db.execute("SELECT since_s, name, holder FROM roster WHERE badge = ? ORDER BY since_s", (badge,))
-    starts = [next(run)["since_s"] for _, run in groupby(rows, key=lambda row: (row["name"], row["holder"]))]
-    return [
-        Issue(badge, since_s, until_s)
-        for since_s, until_s in zip([0, *starts[1:]], [*starts[1:], FOREVER_S], strict=True)
-    ]
+    """Divide all time among the ID's holders, oldest first."""
+    starts = [next(run)[0] for _, run in groupby(_holders(db, badge), key=itemgetter(1))]
+    return [Issue(badge, *span) for span in pairwise([0, *starts[1:], FOREVER_S])]
+
+
+def _holders(db: sqlite3.Connection, badge: str) -> Iterator[tuple[float, tuple[str, str] | None]]:
+    """Who held an ID from each date on. Use outside the roster's dates is that of an unnamed holder: None."""
+    rows = db.execute("SELECT * FROM roster WHERE badge = ? ORDER BY since_s DESC", (badge,)).fetchall()
+    dates = {0, FOREVER_S, *(row[edge] for row in rows for edge in ("since_s", "until_s") if row[edge])}
+    used = f"SELECT 1 FROM {during('signals', 'start_s')} UNION ALL SELECT 1 FROM {during('identities')}"
+    for since_s, until_s in pairwise(sorted(dates)):
+        if current := [row for row in rows if row["since_s"] <= since_s < (row["until_s"] or FOREVER_S)]:
+            yield since_s, (current[0]["name"], current[0]["holder"])
+        elif db.execute(used, packed([Issue(badge, since_s, until_s)])).fetchone():
+            yield since_s, None
 
 
 def issue_at(db: sqlite3.Connection, badge: str, time_s: float) -> Issue:
@@ -67,7 +75,7 @@ def find_subject(db: sqlite3.Connection, badge: str, held_s: float | None) -> li
     """Return every issue of the person who held `badge` at `held_s`, which only a reissued card needs."""
     require_known(db, badge)
     if held_s is None and len(issues_of(db, badge)) > 1:
-        raise InputError("That ID has had several holders. Give a day on which this person held it (--held-on).")
+        raise InputError("That ID has had several holders. Choose one with --held-on; `doorsight who` lists them.")
     return same_person(db, issue_at(db, badge, held_s or 0))
 
 

@@ -8,6 +8,9 @@ from central.privacy.nearness import TRACK_NEAR_SWIPE_SQL
 from central.privacy.removal import listed
 from central.privacy.subjects import ISSUES_SQL, Issue, during, packed
 
+# An alert that neither later evidence nor a person has overturned.
+STANDING_SQL = "withdrawn_s IS NULL AND alerts.name NOT IN (SELECT alert FROM reviews WHERE status = 'dismissed')"
+
 
 def signals_of(db: sqlite3.Connection, issues: Sequence[Issue]) -> set[int]:
     return _column(db, f"SELECT id FROM {during('signals', 'start_s')}", packed(issues))
@@ -41,25 +44,24 @@ def _marked(table: str) -> str:
 
 
 def _leads(db: sqlite3.Connection, issues: Sequence[Issue]) -> set[int]:
-    """The shortlist, and whoever most likely swiped, unless the ID is linked and so that was someone else."""
+    """The shortlist, and whoever most likely swiped, unless an alert says that it was someone else."""
     return _column(
         db,
         f"""SELECT track FROM {during("candidates")}
             UNION SELECT track FROM {during("signals", "start_s")} JOIN swipe_verdicts ON signal = id
-            WHERE track IS NOT NULL AND NOT EXISTS (
-                SELECT 1 FROM identities WHERE badge = issues.badge AND state = 'linked'
-                AND since_s >= issues.since_s AND since_s < issues.until_s)""",
+            WHERE track IS NOT NULL AND NOT {_alerted("swipe_verdicts.track")}""",
         packed(issues),
     )
 
 
 def _unexplained_neighbours(db: sqlite3.Connection, issues: Sequence[Issue], sure: set[int]) -> set[int]:
-    """Faces near a swipe, but for distinct people beside whom the same camera also recognised the owner."""
+    """Faces near a swipe, but for those that a camera which also recognised the owner shows to be another's."""
     views = defaultdict(list)
     for row in db.execute(
-        f"""SELECT signals.id AS signal, camera, tracks.id AS track, person
-            FROM {during("signals", "start_s")} CROSS JOIN tracks ON {TRACK_NEAR_SWIPE_SQL}
-            LEFT JOIN track_verdicts ON track = tracks.id""",
+        f"""SELECT signals.id AS signal, camera, tracks.id AS track, tracks.start_s, tracks.end_s,
+                {_alerted("tracks.id")} OR EXISTS (
+                    SELECT 1 FROM swipe_verdicts WHERE track = tracks.id AND signal != signals.id) AS accounted_for
+            FROM {during("signals", "start_s")} CROSS JOIN tracks ON {TRACK_NEAR_SWIPE_SQL}""",
         packed(issues),
     ):
         views[row["signal"], row["camera"]].append(row)
@@ -67,8 +69,17 @@ def _unexplained_neighbours(db: sqlite3.Connection, issues: Sequence[Issue], sur
         row["track"]
         for rows in views.values()
         for row in rows
-        if row["person"] is None or sure.isdisjoint(other["track"] for other in rows)
+        if not any(_is_another(row, own) for own in rows if own["track"] in sure)
     }
+
+
+def _is_another(face: sqlite3.Row, own: sqlite3.Row) -> bool:
+    """A face just before or after the owner's may be a piece of their track. Two in one frame are two people."""
+    return bool(face["accounted_for"] or (face["start_s"] < own["end_s"] and own["start_s"] < face["end_s"]))
+
+
+def _alerted(track: str) -> str:
+    return f"EXISTS (SELECT 1 FROM alerts WHERE alerts.track = {track} AND {STANDING_SQL})"
 
 
 def _journeys(db: sqlite3.Connection, tracks: set[int]) -> set[int]:

@@ -4,6 +4,7 @@ import json
 import zipfile
 
 from central.console.archives import person_archive
+from tests.privacy.lobby import START_S
 
 
 def test_an_export_has_all_of_one_person_and_nothing_of_another(lobby):
@@ -33,3 +34,11 @@ def test_an_id_that_is_not_linked_exports_no_face(lobby):
     lobby.swipe(0, "card", candidate)
     lobby.identity("card", "learning", [candidate])
     assert zipfile.ZipFile(io.BytesIO(person_archive(lobby.desk(), "card", None))).namelist() == ["person.json"]
+
+
+def test_whoever_used_a_card_after_its_return_is_not_in_its_holders_export(lobby):
+    lobby.db.execute("INSERT INTO roster VALUES ('card', 0, ?, 'Holder A', '')", (START_S + 5000,))
+    (own,) = lobby.owner("card", [0])
+    lobby.owner("card", [6000, 7000], since_s=START_S + 5000)
+    archive = zipfile.ZipFile(io.BytesIO(person_archive(lobby.desk(), "card", START_S)))
+    assert [track["track"] for track in json.loads(archive.read("person.json"))["tracks"]] == [own.name]

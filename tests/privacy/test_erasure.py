@@ -73,9 +73,9 @@ def test_other_ids_and_the_whole_journey_go_too(lobby):
 def test_companions_stay_and_cannot_be_accused_for_the_missing_swipe(lobby):
     lobby.owner(CARD, [0, 600])
     (colleague,) = lobby.owner("colleague", [2])
-    follower, blurred = lobby.face(603, "visitor"), lobby.face(604)
+    follower, fragment = lobby.face(601, "visitor"), lobby.face(604, "unmatched")
     erasure.erase(lobby.desk(), CARD)
-    assert lobby.kept(colleague, follower, blurred) == [True, True, False]
+    assert lobby.kept(colleague, follower, fragment) == [True, True, False]
     assert set(lobby.column("SELECT track FROM keepsakes")) == {lobby.row(colleague), lobby.row(follower)}
 
 
@@ -92,7 +92,7 @@ def test_an_id_that_is_not_linked_takes_every_face_that_could_be_its_owner(lobby
 
 def test_a_replay_restores_nothing_and_harms_nobody_else(lobby):
     faces = lobby.owner(CARD, [0, 600])
-    follower = lobby.face(603, "visitor")
+    follower = lobby.face(601, "visitor")
     erasure.erase(lobby.desk(), CARD)
     assert lobby.ingest(lobby.traffic) == 0
     assert lobby.kept(follower) == [True]
