@@ -34,6 +34,7 @@ class Findings:
                 (SELECT count(*) FROM identities WHERE state = 'linked') AS linked,
                 (SELECT count(*) FROM identities WHERE state != 'linked') AS unlinked,
                 (SELECT count(*) FROM alerts WHERE withdrawn_s IS NULL) AS alerts,
+                (SELECT coalesce(sum(withheld), 0) FROM doors) AS withheld,
                 count(*) AS journeys, coalesce(sum(stops), 0) AS stops
             FROM (SELECT count(*) AS stops FROM track_verdicts WHERE person NOT NULL GROUP BY person HAVING stops > 1)
             """
@@ -77,7 +78,7 @@ class Findings:
 
     def candidates(self, identity: sqlite3.Row) -> Rows:
         return self._rows(
-            f"""SELECT confidence, {FACE} FROM candidates AS c JOIN {FACES}
+            f"""SELECT {FACE} FROM candidates AS c JOIN {FACES}
             WHERE t.id = c.track AND badge = :badge AND since_s = :since_s ORDER BY rank LIMIT {MOST_FACES}""",
             **identity,
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from central.export.report import write_report
 from central.export.tables import write_table
+from central.store.database import reading
 
 TRACK_COLUMNS = ("track", "camera", "start", "end", "time", "x", "y", "width", "height", "person", "id", "confidence")
 IDENTITY_COLUMNS = ("id", "state", "observations", "noise", "confidence", "reason")
@@ -18,8 +19,7 @@ Stamp = Callable[[float], str]
 def write_results(db: sqlite3.Connection, folder: Path, timezone: tzinfo, notes: Sequence[str] = ()) -> None:
     """`notes` head the report: what its reader should know about the input."""
     stamp = partial(_iso_time, timezone=timezone)
-    db.execute("BEGIN")  # one snapshot, so that the files agree while central goes on writing
-    with db:
+    with reading(db):  # so that the files agree while central goes on writing
         write_table(folder / "tracks.csv", TRACK_COLUMNS, _tracks(db, stamp))
         write_table(folder / "identities.csv", IDENTITY_COLUMNS, _identities(db))
         write_table(folder / "alerts.csv", ALERT_COLUMNS, _alerts(db, stamp))

@@ -1,0 +1,86 @@
+import csv
+import re
+from contextlib import closing
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from central.export import findings
+from central.export.results import write_results
+from central.store.database import open_store
+from tests.central.world import World, badge
+
+HOSTILE = "=<script>alert(1)</script>"
+
+
+@pytest.fixture
+def db(tmp_path):
+    """A routine, then a borrowed badge, a tailgater, an ID seen once and a refused swipe."""
+    world = World(noise=0.4).routine(rounds=8)
+    world.enter(1, cards={1: badge(2)})
+    world.enter(3, 50, cards={50: None})
+    world.enter(51, cards={51: HOSTILE})
+    world.swipe("0999", world.now_s - 30, result="refused")
+    with closing(open_store(tmp_path / "state")) as db:
+        db.execute("INSERT INTO roster VALUES (?, 0, NULL, '<b>Holder A', '')", (badge(2),))
+        world.conclude(db)
+        db.execute("UPDATE faces SET thumbnail = CAST('picture' AS BLOB)")
+        yield db
+
+
+def written(db, folder, name):
+    write_results(db, folder, ZoneInfo("Asia/Kolkata"), ["<i>a note"])
+    text = (folder / name).read_text(encoding="utf-8")
+    return list(csv.reader(text.splitlines())) if name.endswith(".csv") else text
+
+
+def test_the_tables_have_their_fixed_columns(db, tmp_path):
+    assert [",".join(written(db, tmp_path, f"{name}.csv")[0]) for name in ("tracks", "identities", "alerts")] == [
+        "track,camera,start,end,time,x,y,width,height,person,id,confidence",
+        "id,state,observations,noise,confidence,reason",
+        "time,zone,kind,id,track,alert,severity",
+    ]
+
+
+def test_a_borrower_keeps_their_own_id_and_the_alert_names_the_one_swiped(db, tmp_path):
+    time, _, kind, swiped, track, *_ = written(db, tmp_path, "alerts.csv")[1]
+    assert (kind, swiped) == ("wrong-face", badge(2)) and time.endswith("+05:30")
+    assert [row[10] for row in written(db, tmp_path, "tracks.csv") if row[0] == track] == [badge(1)]
+
+
+def test_withdrawn_alerts_are_left_out(db, tmp_path):
+    db.execute("UPDATE alerts SET withdrawn_s = 1 WHERE kind = 'wrong-face'")
+    assert [row[2] for row in written(db, tmp_path, "alerts.csv")[1:]] == ["tailgate"]
+    assert "Wrong face" not in written(db, tmp_path, "report.html")
+
+
+def test_a_reissued_card_has_one_row_for_its_latest_holder(db, tmp_path):
+    db.execute("INSERT INTO identities VALUES (?, 99, 'learning', NULL, 1, 0, 0, 'New.', 99)", (badge(2),))
+    assert [row[1] for row in written(db, tmp_path, "identities.csv") if row[0] == badge(2)] == ["learning"]
+
+
+def test_users_text_stays_text(db, tmp_path):
+    page = written(db, tmp_path, "report.html")
+    assert not re.search("<script|<b>Holder|<i>", page)
+    assert "&lt;script&gt;" in page and "&lt;b&gt;Holder A" in page and "&lt;i&gt;a note" in page
+    assert f"'{HOSTILE}" in [row[0] for row in written(db, tmp_path, "identities.csv")]
+
+
+def test_the_report_shows_the_evidence_and_fetches_nothing(db, tmp_path):
+    page = written(db, tmp_path, "report.html")
+    (reason,) = db.execute("SELECT reason FROM identities WHERE badge = ?", (HOSTILE,)).fetchone()
+    for text in ("the owner</figcaption>", "came with", "met 8 of the ID's 9 swipes", "Refused swipes", reason[:20]):
+        assert text in page
+    assert set(re.findall(r'(?:src|href)="(#|data:|[^"]*)', page)) == {"#", "data:"}
+
+
+def test_a_long_section_is_cut_and_says_so(db, tmp_path, monkeypatch):
+    monkeypatch.setattr(findings, "MOST_CARDS", 5)
+    page = written(db, tmp_path, "report.html")
+    assert page.count("Who was there") == 5 and "Showing 5 of 12" in page
+
+
+def test_an_empty_store_gives_empty_tables_and_a_report(tmp_path):
+    with closing(open_store(tmp_path / "state")) as db:
+        assert len(written(db, tmp_path, "tracks.csv")) == 1
+        assert "0 passages" in written(db, tmp_path, "report.html")
