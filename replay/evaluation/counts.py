@@ -27,6 +27,10 @@ class Counts:
         """The identity paper's equation 6."""
         return share(2 * self.right, self.given + self.wanted)
 
+    @property
+    def rates(self) -> tuple[float | None, float | None, float | None]:
+        return self.precision, self.recall, self.f1
+
 
 def share(part: int, whole: int) -> float | None:
     return round(part / whole, 4) if whole else None

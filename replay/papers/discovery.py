@@ -53,12 +53,15 @@ class DominantSet:
 
     def select(self, selector: Selector, tau: float = TAU) -> Bools:
         """Section 4.3: which of the faces are taken for the ID's owner."""
-        strong = self.participation > tau
+        return self.strength(selector) > tau
+
+    def strength(self, selector: Selector) -> Floats:
+        """For each face, the τ below which it is selected."""
         order = np.argsort(-self.participation, kind="stable")
-        top = np.zeros_like(strong)
-        top[order[np.unique(self.observations[order], return_index=True)[1]]] = True
-        # An observation with any face over τ has its top face among them, so the fallback is a union.
-        return {"top": top, "threshold": strong, "fusion": strong | top}[selector]
+        top = np.zeros(len(order))
+        top[order[np.unique(self.observations[order], return_index=True)[1]]] = np.inf
+        # An observation with any face over τ has its top face among them, so fusion's fallback is a union.
+        return {"top": top, "threshold": self.participation, "fusion": np.maximum(top, self.participation)}[selector]
 
 
 def dominant_sets(
