@@ -6,7 +6,7 @@ umask 022
 here=$(cd "$(dirname "$0")" && pwd)
 source=$(dirname "$here")
 python=${PYTHON:-/usr/bin/python3}
-root=${ROOT:-}
+root=${ROOT:+$(realpath -m "$ROOT")}
 prefix=$root/opt/doorsight
 
 usage() {
@@ -15,7 +15,7 @@ usage: install.sh central             install central and its broker
        install.sh edge [BUNDLE]       install a box, with the bundle from `doorsight add-box`
        install.sh kit FOLDER ARCHITECTURE [PYTHON_VERSION]
                                       gather all that a machine without internet needs, such as: kit usb aarch64 3.11
-Set ROOT=FOLDER to install into an image in place of this system.
+Set ROOT=FOLDER to install under that folder and leave this system alone.
 END
   exit 2
 }

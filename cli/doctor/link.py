@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from central.doubts import CLOCK_TOLERANCE_S
 from cli.doctor.check import Findings
 from cli.site import Site
 from edge.signals.links import OFFLINE
@@ -17,7 +18,6 @@ from protocol.topics import CENTRAL, VERSION, Address, topic
 PATIENCE_S = 5.0
 # Well inside what central tolerates, so that a drifting clock is caught before it silences alerts.
 CLOCK_WARNING_S = 1.0
-CLOCK_FAULT_S = 3.0
 
 
 def check_box_link(site: Site, box: str) -> Findings:
@@ -98,4 +98,4 @@ def check_offset(box: str, answer: Message) -> Findings:
         yield "ok", f"this box's clock is within {CLOCK_WARNING_S:g} s of central's"
     else:
         text = f"this box's clock is {abs(error_s):.1f} s {'ahead of' if error_s > 0 else 'behind'} central's"
-        yield "warn" if abs(error_s) < CLOCK_FAULT_S else "fail", f"{text}. Point both at one time server."
+        yield "warn" if abs(error_s) < CLOCK_TOLERANCE_S else "fail", f"{text}. Point both at one time server."

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import itemgetter
 
 from edge.tables.cells import key
@@ -20,6 +20,8 @@ PERSON_NAMES = (
     *("employee no", "staff id", "cardholder id", "personalnummer", "ac no", "en no"),
 )
 ID_NAMES = (*CARD_NAMES, *PERSON_NAMES, "id")  # in an export, a bare "ID" often numbers the rows
+MAX_COLUMNS = 512  # that are searched for a heading
+_HEADING_CHARACTERS = 100
 _REMARK = re.compile(r"\(.*\)|\[.*\]")
 _DIGIT = re.compile(r"\d")
 Record = tuple[int, list[str]]  # a line or row number, and its cells
@@ -48,9 +50,9 @@ class Columns:
 
     def locate(self, row: Sequence[str]) -> dict[str, int]:
         """The position of each column that `row` names, taken as a header. No cell serves two columns."""
-        positions: dict[str | int, int] = {}
-        for position, cell in enumerate(row):
-            for spelling in (position + 1, *(() if self.headless else _spellings(cell))):
+        positions: dict[str | int, int] = {position + 1: position for position in range(len(row[:MAX_COLUMNS]))}
+        for position, cell in enumerate(() if self.headless else row[:MAX_COLUMNS]):
+            for spelling in _spellings(cell[:_HEADING_CHARACTERS]):
                 positions.setdefault(spelling, position)
         found: dict[str, int] = {}
         for column, names in self._keys.items():
@@ -93,7 +95,7 @@ class Picker:
         for line, cells in records:
             if not "".join(cells).strip():
                 continue
-            if not self._header.isdisjoint(cells) and not self._columns.missing(cells):
+            if not self._header.isdisjoint(cells) and self._is_header(cells):
                 self._adopt(cells)
             elif len(cells) > self.width and self._header and "".join(cells[self.width :]).strip():
                 yield line, None
@@ -101,19 +103,24 @@ class Picker:
                 cells += [""] * max(1, self.width + 1 - len(cells))
                 yield line, self._getter(cells)[:-1]
 
+    def _is_header(self, cells: Sequence[str]) -> bool:
+        return not _has_digits(cells, self._required) and not self._columns.missing(cells)
+
     def _adopt(self, header: Sequence[str]) -> dict[str, int]:
         found = self._columns.locate(header)
         self._header = frozenset(() if self._columns.headless else header) - {""}
+        self._required = [found[column] for column in self._columns.required]
         self.width = len(header)
         # An absent column reads the empty cell that `pick` appends. One more makes a tuple even of one column.
         self._getter = itemgetter(*(found.get(column, -1) for column in self._columns.names), -1)
         return found
 
 
-def _spellings(heading: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def _spellings(heading: str) -> tuple[str, ...]:
     """A heading "Time (local)" also answers to "time", and "data.card" to "card"; but "door.id" is no ID."""
     last = key(heading.rpartition(".")[2])
-    return {key(heading), key(_REMARK.sub("", heading)), "" if last in ("id", "name") else last}
+    return key(heading), key(_REMARK.sub("", heading)), "" if last in ("id", "name") else last
 
 
 def _has_digits(cells: Sequence[str], positions: Sequence[int]) -> bool:

@@ -73,13 +73,21 @@ class Table:
         return start
 
     def _start_delimited(self, head: Sequence[str]) -> str:
-        """Return the separator: the first under which the columns are found."""
+        """Return the separator under which the header names most columns and has most cells."""
         splits = {separator: _split_head(head, separator) for separator in SEPARATORS}
-        for separator, records in splits.items():
-            if (start := self._start(records)) is not None:
-                self._line = records[start - 1][0] if start else 0
-                return separator
-        raise self._no_header(chain.from_iterable(splits.values()))
+        headers = {
+            separator: records[index][1]
+            for separator, records in splits.items()
+            if (index := self._columns.find_header(records)) is not None
+        }
+        if not headers:
+            raise self._no_header(chain.from_iterable(splits.values()))
+        best = max(
+            headers, key=lambda separator: (len(self._columns.locate(headers[separator])), len(headers[separator]))
+        )
+        start = self._start(splits[best])
+        self._line = splits[best][start - 1][0] if start else 0
+        return best
 
     def _split(self, lines: Iterable[str], separator: str) -> Iterator[Record]:
         reader, before = csv.reader(lines, delimiter=separator, skipinitialspace=True), self._line

@@ -36,6 +36,12 @@ def test_names_groups_and_reissues(site):
     ]
 
 
+@pytest.mark.parametrize("content", ["ID (card),Name (full)\n4711,Holder A", "Card,Name,Type\n4711,Holder A,Card"])
+def test_only_the_header_is_taken_for_one(site, content):
+    site.roster.write_text(content)
+    assert read_roster(site.roster, UTC) == [("4711", 0, None, "Holder A", "")]
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
