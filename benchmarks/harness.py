@@ -1,13 +1,21 @@
 """What every benchmark shares. A benchmark is a module here with `measure(bench: Bench) -> Iterator[Figure]`."""
 
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+# A process starts with its parent's peak memory on its account, so a small one stands between.
+MEASURER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024)
+sys.exit(status)
+"""
 
 
 @dataclass(frozen=True)
@@ -47,15 +55,10 @@ def cpu_s(work: Callable[[], object], repeats: int = 1) -> float:
 
 def python_cost(*arguments: str | Path) -> Cost:
     """Run Python with these arguments, and measure that whole process with its children."""
-    with tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            errors.seek(0)
-            raise RuntimeError(f"{process.args!r} ended with status {process.returncode}: {errors.read()}")
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024)
+    finished = subprocess.run([sys.executable, "-c", MEASURER, *arguments], capture_output=True, text=True)
+    if finished.returncode:
+        raise RuntimeError(f"{arguments} ended with status {finished.returncode}: {finished.stderr}")
+    return Cost(*map(float, finished.stdout.split()))
 
 
 def command_cost(*arguments: str | Path) -> Cost:
