@@ -1,7 +1,12 @@
+import os
+
 import pytest
 
 from replay.broker import embedded_broker
 from tests.brokers import Mosquitto
+
+# As the command does. On a busy machine, BLAS threads make small matrices a hundred times slower.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture
