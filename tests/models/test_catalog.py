@@ -1,5 +1,7 @@
 import pickle
 import shutil
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -82,3 +84,11 @@ def test_a_faulty_folder_is_refused_with_the_cause(tmp_path, before, after, mess
 def test_a_mistyped_choice_lists_the_choices():
     with pytest.raises(ModelError, match="auto, builtin, neural"):
         resolve_models("nueral")
+
+
+def test_the_runtime_leaves_no_device_id_behind(tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    load = f"from models.catalog import *; load_models(resolve_models({str(model_folder(tmp_path))!r}))"
+    subprocess.run([sys.executable, "-c", load], env={"HOME": str(home)}, check=True)
+    assert not list(home.iterdir())
