@@ -8,7 +8,6 @@ import webbrowser
 from contextlib import suppress
 from pathlib import Path
 
-from central.console.accounts import add_user
 from cli.desk import open_desk
 from cli.exporting import export_results
 from cli.terminal import note, print_table, progress
@@ -62,6 +61,8 @@ def _score(folder: Path, config: Path, as_json: bool) -> None:
 
 
 def _serve(config: Path, url: str, central: daemons.Daemon) -> None:
+    from central.console.accounts import add_user
+
     password = secrets.token_urlsafe(12)
     with open_desk(config) as desk:
         add_user(desk, USER, "admin", password)

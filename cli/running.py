@@ -8,7 +8,6 @@ from pathlib import Path
 from central.aggregator import rebuild
 from central.export.files import private_folder
 from central.export.results import write_results
-from cli.consents import read_grants
 from cli.roster import load_roster
 from cli.site import Site
 from cli.terminal import note, progress
@@ -34,17 +33,10 @@ class Run:
         load_roster(self.db, self.site)
         if consents:
             self._load_consents(consents)
-        logs = self._read_logs(clips)
-        choice = resolve_models(models or self.site.models or "auto")
-        private_folder(out)
-        if (models or self.site.models or "auto") == "auto":
-            note(choice.explanation)
-        with progress("Watching the footage") as report:
-            faults = watch_clips(self.db, clips, choice, self.site.privacy.thumbnails, report)
-        if not self.db.execute("SELECT 1 FROM coverage WHERE role = 'camera'").fetchone() and faults:
-            raise InputError(faults[0])
-        self._tell(faults, faults=True)
-        self._doubt_if_shifted(logs)
+        logs = self._read_logs(clips) if self.site.signals else None
+        self._watch(clips, models or self.site.models or "auto", out)
+        if logs:
+            self._doubt_if_shifted(logs)
 
     def conclude(self, as_published: bool) -> None:
         with progress("Linking faces to IDs"):
@@ -69,6 +61,8 @@ class Run:
 
     def _load_consents(self, path: Path) -> None:
         """A consent with no start covers all the footage. One row that says no outweighs any that say yes."""
+        from cli.consents import read_grants
+
         if self.site.privacy.learn != "listed":
             raise InputError(f'{path} would be ignored, as the site has learn = "everyone". Set learn = "listed".')
         grants = read_grants(path, self.site.timezone)
@@ -80,9 +74,19 @@ class Run:
         site = self.site
         self._tell(read_logs(self.db, site.signals, site.timezone, [camera.zone for camera in site.cameras]))
         logs = Logs.stored(self.db, (source.source for source in site.signals), site.timezone)
-        if site.signals:
-            self._tell(check_footage(logs, spans_by_zone(clip.span for clip in clips if not clip.recording.problem)))
+        self._tell(check_footage(logs, spans_by_zone(clip.span for clip in clips if not clip.recording.problem)))
         return logs
+
+    def _watch(self, clips: Sequence[Clip], models: str, out: Path) -> None:
+        choice = resolve_models(models)
+        private_folder(out)
+        if models == "auto":
+            note(choice.explanation)
+        with progress("Watching the footage") as report:
+            faults = watch_clips(self.db, clips, choice, self.site.privacy.thumbnails, report)
+        if faults and not self.db.execute("SELECT 1 FROM coverage WHERE role = 'camera'").fetchone():
+            raise InputError(faults[0])
+        self._tell(faults, faults=True)
 
     def _doubt_if_shifted(self, logs: Logs) -> None:
         if fault := shifted_from_faces(logs, spans_by_zone(self.db.execute("SELECT zone, start_s, end_s FROM tracks"))):

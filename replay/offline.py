@@ -13,7 +13,6 @@ import cv2
 from central.store.database import SCHEMA, migrate, transaction
 from central.store.events import store_events
 from edge.signals.settings import SignalSource
-from edge.signals.sources import open_signals
 from edge.source import Batch
 from edge.video.recordings import Recording, find_recordings, watch_recording
 from edge.video.settings import Camera
@@ -62,6 +61,8 @@ def read_logs(
     db: sqlite3.Connection, sources: Sequence[SignalSource], timezone: ZoneInfo, zones: Sequence[str]
 ) -> list[str]:
     """Store every log's signals, and return what the readers have to say about rows that they skipped."""
+    from edge.signals.sources import open_signals  # not in workers, nor on a site with no log
+
     for source in sources:
         if source.live:
             raise InputError(f"{source.label} is a live reader. Hear it with `doorsight edge`, or name a log file.")

@@ -1,7 +1,11 @@
 """Spread jobs over every core."""
 
+import atexit
+import gc
 import multiprocessing
 import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, MutableSequence, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, wait
@@ -45,7 +49,7 @@ def _in_pool(
 ) -> Iterator[Result]:
     context = multiprocessing.get_context("spawn")  # a fork would inherit the locks of the parent's threads
     shares = context.RawArray("d", len(jobs))
-    pool = ProcessPoolExecutor(workers, context, initializer=_keep_shares, initargs=(shares,))
+    pool = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(shares,))
     try:
         waiting: deque[Future[Result]] = deque(pool.submit(_do, work, index, job) for index, job in enumerate(jobs))
         while waiting:
@@ -57,9 +61,19 @@ def _in_pool(
         pool.shutdown(cancel_futures=True)
 
 
-def _keep_shares(shares: MutableSequence[float]) -> None:
+def _start_worker(shares: MutableSequence[float]) -> None:
     global _shares
     _shares = shares
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, with no traceback
+    atexit.register(gc.freeze)  # spares the last collection, a tenth of a second
+    threading.Thread(target=_follow_parent, daemon=True).start()
+
+
+def _follow_parent() -> None:
+    """A pool's workers would otherwise outlive a killed parent for ever."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _do(work: Callable[[Job, Progress], Result], index: int, job: Job) -> Result:
