@@ -16,7 +16,14 @@ from protocol.errors import InputError
 if TYPE_CHECKING:
     from central.privacy.audit import Desk
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="The ID, as `doorsight signals` shows it.", show_default=False)]
+Id = Annotated[
+    str,
+    typer.Argument(
+        metavar="ID",
+        help="The ID, as `doorsight signals` shows it.",
+        callback=lambda text: text.encode(errors="replace").decode().strip(),
+    ),
+]
 HeldOn = Annotated[
     datetime | None,
     typer.Option(formats=["%Y-%m-%d"], help="For a reissued card: a day on which this person held it."),

@@ -20,7 +20,7 @@ from central.privacy.subjects import NotFoundError
 from central.settings import Policy
 from protocol.errors import InputError
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 def create_app(
@@ -58,5 +58,5 @@ def _malformed(request: Request, error: RequestValidationError) -> Response:
 
 
 def _store_unavailable(request: Request, error: sqlite3.OperationalError) -> Response:
-    logger.error("The console could not use the store: %s", error)
+    log.error("The console could not use the store: %s", error)
     return problem(request, 503, f"The store cannot be used just now ({error}). Check central's disk and try again.")

@@ -123,8 +123,10 @@ def _learnable_id(desk: Desk, claim: Claim, track: int) -> str:
     known = identity(desk, chosen_issue(desk, badge, time_s))
     if known is None:
         raise InputError("That ID had not been seen under its holder of that time. Correct it after its first swipe.")
-    if known["state"] == "unlisted":
-        raise InputError("That ID has no recorded consent, so no face may be linked to it. Add the consent first.")
+    query = "SELECT 1 FROM consents WHERE badge = ?1 AND since_s <= ?2 AND coalesce(?3 < until_s, 1)"
+    consented = desk.db.execute(query, (badge, time_s, desk.now_s)).fetchone()
+    if known["state"] == "unlisted" or (desk.policy.privacy.learn == "listed" and not consented):
+        raise InputError("That ID has no recorded consent for that time, so this face may not be linked to it.")
     return badge
 
 

@@ -11,6 +11,7 @@ from central.console.people import identity
 from central.privacy.audit import Desk
 from central.privacy.removal import listed
 from central.privacy.subjects import Issue, during, packed
+from models.descriptor import filter_match
 from models.errors import ModelError
 
 PAGE_OBSERVATIONS = 12
@@ -22,7 +23,7 @@ class Present:
     passage: Passage
     is_owner: bool
     swiped: bool
-    psr: float | None  # its correlation with the rest of the profile; about 3 is noise
+    psr: float | None  # its correlation with the rest of the profile; higher is more alike
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,6 @@ def _tracks_at(desk: Desk, signal: Row) -> list[int]:
 
 def _correlations(desk: Desk, known: Row, tracks: list[int]) -> dict[int, float]:
     """Each track's PSR against the profile's summed filter. A track of the profile is left out of its own sum."""
-    from models.descriptor import filter_match  # pyFFTW, which most requests do without
-
     query = "SELECT track FROM candidates WHERE badge = ? AND since_s = ? ORDER BY rank"
     members = [track for (track,) in desk.db.execute(query, (known["badge"], known["since_s"]))]
     profile, probes = _filters(desk, members), _filters(desk, tracks)

@@ -1,5 +1,6 @@
 """Every request passes here first: nothing is read, parsed or routed for a caller without credentials."""
 
+import logging
 import secrets
 import time
 from collections.abc import Awaitable, Callable
@@ -10,6 +11,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import PlainTextResponse
 
 from central.console import accounts
 from central.console.accounts import Caller
@@ -17,6 +19,7 @@ from central.console.rendering import CONTENT_POLICY, address, for_programs, pro
 from central.privacy.audit import Desk
 from central.settings import Policy
 from central.store.database import open_store
+from protocol.errors import InputError
 
 COOKIE = "doorsight_session"
 HEALTH_PATH = "/healthz"
@@ -32,6 +35,8 @@ HEADERS = {
 }
 Route = Callable[[Request], Awaitable[Response]]
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Guard:
@@ -44,7 +49,12 @@ class Guard:
         return response
 
     async def _admit(self, request: Request, route: Route) -> Response:
-        with closing(await run_in_threadpool(open_store, self.folder)) as db:
+        try:
+            db = await run_in_threadpool(open_store, self.folder)
+        except InputError as error:
+            log.error("%s", error)
+            return PlainTextResponse("Central cannot open its store. See its log.", 503)
+        with closing(db):
             desk = Desk(db, self.folder, self.policy, "anonymous", time.time())
             caller = request.state.caller = _identify(request, desk)
             request.state.desk = replace(desk, actor=caller.name) if caller else desk

@@ -1,5 +1,6 @@
 """The site at a glance."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from central.privacy.audit import Desk
@@ -19,12 +20,14 @@ class Overview:
     passages_in_last_day: int
     ids: int
     linked_ids: int
+    unlisted_ids: int
     doors: list[Door]
 
 
 def overview(desk: Desk) -> Overview:
     db = desk.db
     (recent,) = db.execute("SELECT count(*) FROM tracks WHERE start_s > ?", (desk.now_s - DAY_S,)).fetchone()
-    ids, linked = db.execute("SELECT count(*), count(iif(state = 'linked', 1, NULL)) FROM identities").fetchone()
-    doors = db.execute("SELECT zone, passages, trusted, withheld FROM doors ORDER BY withheld = 0, trusted, zone")
-    return Overview(recent, ids, linked, [Door(zone, met, bool(trusted), rest) for zone, met, trusted, rest in doors])
+    states = Counter(state for (state,) in db.execute("SELECT state FROM identities"))
+    rows = db.execute("SELECT zone, passages, trusted, withheld FROM doors ORDER BY withheld = 0, trusted, zone")
+    doors = [Door(zone, passages, bool(trusted), withheld) for zone, passages, trusted, withheld in rows]
+    return Overview(recent, states.total(), states["linked"], states["unlisted"], doors)

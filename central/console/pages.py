@@ -39,7 +39,7 @@ def directory(
     request: Request, desk: Viewer, q: str = "", state: people.State | None = None, page: Page = 1
 ) -> Response:
     found = people.search(desk, q, state, page)
-    if q and not state and page == 1 and found and (len(found) == 1 or found[0].id == q.strip()):
+    if not state and page == 1 and _is_the_one(q.strip(), found):
         return RedirectResponse(link("/person", id=found[0].id), 303)
     return render(request, "people", people=found, q=q, state=state, page=page)
 
@@ -102,3 +102,12 @@ def erasure_preview(request: Request, desk: Admin, badge: Id, held_on: HeldOn = 
 def audit_log(request: Request, desk: Admin, badge: Id = "", page: Page = 1) -> Response:
     entries = audit.read_audit(desk, badge.strip(), *passages.page_window(page))
     return render(request, "audit", entries=entries, id=badge, page=page)
+
+
+def _is_the_one(text: str, found: list[people.Listing]) -> bool:
+    """Part of a number is not enough, even if only one ID has it: that would show the wrong person unasked."""
+    if not text or not found:
+        return False
+    first = found[0]
+    alike = text.lstrip("0") == first.id.lstrip("0") or text.casefold() in first.name.casefold()
+    return text == first.id or (len(found) == 1 and alike)

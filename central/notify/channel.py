@@ -14,8 +14,8 @@ from central.settings import Policy
 from central.store.database import transaction
 
 SEVERITIES = get_args(Severity)
-# Messages to one step. Raising it clears a burst sooner, and holds up the judging of new observations for longer.
-STEP_MESSAGES = 50
+# To one step: alerts looked at, and messages sent. Raising them clears a burst sooner, and delays judging.
+STEP_ALERTS, STEP_MESSAGES = 1_000, 50
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,9 @@ class Channel:
                    alerts.name IN (SELECT alert FROM reviews WHERE status = 'dismissed') AS dismissed
                FROM alerts JOIN tracks ON tracks.id = track LEFT JOIN doors ON doors.zone = alerts.zone
                LEFT JOIN sent_alerts ON alert = alerts.name AND channel = ?1
-               WHERE revision > coalesce((SELECT revision FROM channels WHERE name = ?1), 0) ORDER BY revision""",
-            (self.name,),
+               WHERE revision > coalesce((SELECT revision FROM channels WHERE name = ?1), 0)
+               ORDER BY revision LIMIT ?2""",
+            (self.name, STEP_ALERTS),
         ).fetchall()
         due = [alert for alert in rows if self._is_news(alert, now_s)]
         for alert in due[:STEP_MESSAGES]:

@@ -59,13 +59,14 @@ def _read(file: Path) -> tuple[SplitResult, str]:
         address, _, authorization = file.read_text(encoding="utf-8-sig").strip().partition("\n")
         url = urlsplit(address.strip())
         valid = url.scheme in ("http", "https") and url.port != 0 and url.username is None
+        host = (url.hostname or "").encode("idna").decode()
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}. Check webhook_file under [central].") from error
     except ValueError as error:
         raise InputError(advice) from error
     text = address.strip() + authorization.strip()
-    if not (valid and url.hostname and text.isascii() and text.isprintable()) or " " in address.strip():
+    if not (valid and host and text.isascii() and text.isprintable()) or " " in address.strip():
         raise InputError(advice)
-    if url.scheme == "http" and not is_loopback(url.hostname):
+    if url.scheme == "http" and not is_loopback(host):
         raise InputError(f"{file}: the webhook is on another machine, so it needs TLS. Begin its URL with https://.")
     return url, authorization.strip()

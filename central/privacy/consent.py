@@ -34,7 +34,7 @@ class Grant:
 
 
 def day_start_s(day: date, timezone: ZoneInfo) -> float:
-    return datetime.combine(day, time(), timezone).timestamp()
+    return max(datetime.combine(day, time(), timezone).timestamp(), 0)
 
 
 def grant_for_days(badge: str, first: date | None, last: date | None, timezone: ZoneInfo) -> Grant:

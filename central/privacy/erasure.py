@@ -28,7 +28,7 @@ NAMING_TABLES = {
     "corrections": "(SELECT time_s FROM tracks WHERE tracks.id = track)",
 }
 READERS_TIMEOUT_S = 600
-RETRY = "Free twice the store's size on its disk and restart central, which finishes the job."
+RETRY = "Make room for a copy of the store, on its disk and in /var/tmp, and restart central, which finishes the job."
 
 
 @dataclass(frozen=True)

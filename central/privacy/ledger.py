@@ -1,11 +1,11 @@
 """The record of erasures, kept beside the store so that restoring an older store cannot undo them."""
 
-import os
 import secrets
 from pathlib import Path
 
 import msgspec
 
+from central.store.disk import sync
 from protocol.errors import InputError
 
 FOLDER_NAME = "erasures"
@@ -24,12 +24,10 @@ def append(state: Path, entry: Entry) -> str:
     folder = state / FOLDER_NAME
     folder.mkdir(mode=0o700, exist_ok=True)
     draft = folder / f"{secrets.token_hex(8)}.draft"
-    with draft.open("wb") as stream:
-        stream.write(msgspec.msgpack.encode(entry))
-        stream.flush()
-        os.fsync(stream.fileno())
+    draft.write_bytes(msgspec.msgpack.encode(entry))
+    sync(draft)
     draft.rename(draft.with_suffix(".erasure"))
-    _sync(folder)
+    sync(folder)
     return draft.stem
 
 
@@ -43,11 +41,3 @@ def read(state: Path, name: str) -> Entry:
         return msgspec.msgpack.decode(file.read_bytes(), type=Entry)
     except (OSError, msgspec.DecodeError) as error:
         raise InputError(f"{file}: {error}. Put back a good copy, or delete it and erase that person again.") from error
-
-
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

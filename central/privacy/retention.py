@@ -65,16 +65,14 @@ def _select(db: sqlite3.Connection, query: str, parameters: Cutoffs | tuple[str]
 
 
 def _profile_tracks_at_risk(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int]:
-    """Those that are past their own time, or from before every signal of their ID that stays."""
+    """Those that are past their own time, or from before every signal of their ID that will stay."""
     return _select(
         db,
         f"""WITH {LIVING_SQL} SELECT track FROM {PROFILES_SQL}
             AND track NOT IN (SELECT track FROM keepsakes WHERE badge IS NOT NULL)
-            AND (SELECT stored_s < :event OR NOT EXISTS (
-                     SELECT 1 FROM signals WHERE badge = living.badge AND stored_s >= :event
-                     AND start_s BETWEEN living.since_s AND tracks.end_s + {LONGEST_TRACK_S})
-                 AND EXISTS (SELECT 1 FROM signals WHERE badge = living.badge AND stored_s < :event
-                             AND start_s >= living.since_s)
+            AND (SELECT stored_s < :event OR living.badge IN (SELECT badge FROM signals WHERE stored_s < :event)
+                 AND NOT EXISTS (SELECT 1 FROM signals WHERE badge = living.badge AND stored_s >= :event
+                                 AND start_s BETWEEN living.since_s AND tracks.end_s + {LONGEST_TRACK_S})
                  FROM tracks WHERE id = track)""",
         cutoffs,
     )

@@ -4,6 +4,7 @@ from argon2.profiles import CHEAPEST
 
 from central.console import accounts
 from central.console.app import create_app
+from tests.console.staged import Staged
 from tests.privacy.lobby import Lobby
 
 
@@ -22,3 +23,10 @@ def lobby(tmp_path):
 @pytest.fixture
 def app(lobby):
     return create_app(lobby.folder, lobby.policy, metrics=lambda: b"doorsight_up 1")
+
+
+@pytest.fixture
+def staged(tmp_path):
+    staged = Staged(tmp_path / "state")
+    yield staged
+    staged.db.close()

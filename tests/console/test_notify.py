@@ -22,7 +22,7 @@ class Outside:
 
     def __init__(self, folder):
         self.lobby, self.messages, self.connected = Lobby(folder), [], True
-        self.lobby.db.execute("INSERT INTO doors VALUES ('north', 0, 1, 50, 1), ('new', 0, 1, 2, 0)")
+        self.lobby.db.execute("INSERT INTO doors VALUES ('north', 0, 1, 50, 1, 0), ('new', 0, 1, 2, 0, 0)")
 
     def publish(self, topic, payload, retain):
         if self.connected:

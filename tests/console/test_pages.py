@@ -42,7 +42,7 @@ def test_markup_stays_text_on_every_page(lobby):
     thief, alert = stage_theft(lobby, MARKUP, zone=MARKUP)
     lobby.roster(MARKUP, MARKUP)
     lobby.db.execute("UPDATE tracks SET name = ? || id", (MARKUP,))
-    lobby.db.execute("INSERT INTO doors VALUES (?, 0, 1, 3, 0)", (MARKUP,))
+    lobby.db.execute("INSERT INTO doors VALUES (?, 0, 1, 3, 0, 1)", (MARKUP,))
     lobby.db.execute("INSERT INTO corrections VALUES (1, 'is', 1, ?1, NULL, ?1, 0, NULL)", (MARKUP,))
     consent.add(lobby.desk(), consent.Grant(MARKUP))
     holds.hold(lobby.desk(), alert, MARKUP)
@@ -136,3 +136,9 @@ def test_openapi_describes_every_operation_and_its_token(app, lobby):
     assert len(operations) > 20
     assert all(operation["description"] and operation["security"] for operation in operations)
     assert "users" in description["components"]["schemas"]["Person"]["properties"]
+
+
+@pytest.mark.parametrize(("text", "path"), [("4711", "/person"), ("holder", "/person"), ("471", "/people")])
+def test_search_opens_a_person_only_if_it_names_them(app, lobby, text, path):
+    lobby.roster("004711", "Holder A")
+    assert signed_in(app, lobby.desk(), "viewer").get("/people", params={"q": text}).url.path == path

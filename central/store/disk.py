@@ -1,0 +1,12 @@
+"""Make a file, or a folder's list of names, outlive a power cut."""
+
+import os
+from pathlib import Path
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
