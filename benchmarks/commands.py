@@ -39,7 +39,7 @@ def _start_up(bench: Bench) -> Figure:
     (bench.scratch / "site.toml").write_text(SITE + CAMERA)
     arguments = ("run", str(bench.scratch), "--out", str(bench.scratch / "out"), "--models", bench.models)
     run_s = min(command_cost(*arguments).cpu_s for _ in range(REPEATS))
-    imports_s = min(python_cost("-c", "import av, cv2, onnxruntime").cpu_s for _ in range(REPEATS))
+    imports_s = min(python_cost("-c", "import models, av, cv2, onnxruntime").cpu_s for _ in range(REPEATS))
     return Figure("run: one passage", run_s, "CPU s", "importing PyAV, OpenCV and ONNX Runtime", imports_s)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from edge.tables.cells import key
 from edge.tables.header import Columns
 from edge.tables.table import Row, read_table
 from protocol.errors import InputError
@@ -35,6 +36,8 @@ def score_site(truth: Path, results: Path) -> dict[str, Counts]:
     """Count passages found, faces given the right ID, pairs of passages joined in a journey, and alerts."""
     passages, tracks = _read_truth(truth), _read_tracks(results)
     pairs = _pair_up(passages, tracks)
+    if tracks and not pairs:
+        raise InputError(f"{truth}: no passage meets a track in {results}. Check the cameras' names and the offsets.")
     return {
         "passages": Counts(len(pairs), len(tracks), len(passages)),
         "links": Counts(
@@ -94,7 +97,9 @@ def _read_truth(path: Path) -> list[Sighting]:
         if (alert := row["alert"].lower()) not in ("", *ALERT_KINDS):
             raise InputError(f"{row.place}: {alert!r} is no alert. Write one of {', '.join(ALERT_KINDS)}, or nothing.")
         times_s, x = (_time_s(row, "start"), _time_s(row, "end")), _number(row, "x") if row["x"] else None
-        passages.append(Sighting(row["camera"], *times_s, x, row["person"], row.id("owns"), frozenset([alert])))
+        passages.append(
+            Sighting(key(row["camera"]), *times_s, x, key(row["person"]), row.id("owns"), frozenset([alert]))
+        )
     return passages
 
 
@@ -104,7 +109,7 @@ def _read_tracks(results: Path) -> list[Sighting]:
     for row in _rows(results / "tracks.csv", ("track", "camera", "time", "x", "width", "person", "id")):
         time_s, x = _time_s(row, "time"), _number(row, "x") + _number(row, "width") / 2
         kinds = frozenset(kind for kind in ALERT_KINDS if (row["track"], kind) in alerts)
-        tracks.append(Sighting(row["camera"], time_s, time_s, x, row["person"], row.id(), kinds))
+        tracks.append(Sighting(key(row["camera"]), time_s, time_s, x, row["person"], row.id(), kinds))
     return tracks
 
 
