@@ -27,4 +27,5 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[obje
 
 def inert(text: str) -> str:
     """Put an apostrophe wherever a formula could start. Numbers, such as -4 and 00123, stay as they are."""
-    return text if text.isalnum() or NUMBER.fullmatch(text) else FORMULA_START.sub("'", text)
+    plain = text[:1].isalnum() and text.isprintable() and ";" not in text  # nearly every cell, and quick to tell
+    return text if plain or NUMBER.fullmatch(text) else FORMULA_START.sub("'", text)
