@@ -1,5 +1,7 @@
 """The entry point: registers the commands and turns a user's error into one message and exit status 2."""
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -33,6 +35,9 @@ def _commands() -> None:
 def main() -> None:
     # Work is spread by camera and by clip. BLAS threads on top of that only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many long-lived objects. Collecting them, early and at exit, is a third of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for module in pkgutil.iter_modules(commands.__path__):
         app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
     try:
