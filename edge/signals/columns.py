@@ -1,13 +1,15 @@
 """The columns of a badge log."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta, timezone
 from pathlib import Path
+from typing import BinaryIO
 
 from edge.signals.settings import ColumnName, SignalSource
 from edge.signals.wording import Wording
 from edge.tables.header import ID_NAMES, Columns, Picker
+from edge.tables.table import Table
 from edge.tables.times import CLOCK, read_offset_s
 from protocol.errors import InputError
 
@@ -33,39 +35,34 @@ _USUAL: dict[ColumnName, Sequence[str]] = {
         *("description", "message", "action", "ergebnis", "ereignis", "résultat", "événement", "resultado", "evento"),
     ),
     "facility": (),
+    "direction": ("direction", "in/out", "richtung", "sens"),
 }
 _ATTLOG: dict[ColumnName, str | int] = {"id": 1, "time": 2}
 
 
-def log_columns(settings: SignalSource, path: Path) -> Columns:
-    """ID, time, date, zone, result and facility, in that order."""
+def open_log(path: Path, file: BinaryIO, settings: SignalSource, *, growing: bool) -> Table:
+    """Its rows are ID, time, date, zone, result, facility and direction, in that order."""
     attlog = settings.format == "attlog" or (settings.format is None and _is_attlog(path))
     chosen = _ATTLOG | settings.columns if attlog else settings.columns
-    return Columns(
-        {column: [chosen[column]] if column in chosen else usual for column, usual in _USUAL.items()},
-        required=list(dict.fromkeys(["time", "id", *chosen])),
-        advice='Name it in [[signals]], as in columns.id = "Card", or give --column id=Card',
-    )
-
-
-def check_columns(path: Path, picker: Picker, settings: SignalSource) -> str:
-    """Refuse a log whose doors or results would be missed, and say which columns were taken."""
-    if "zone" not in picker.headings and not settings.zone:
+    table = Table(path, file, _columns(chosen), settings.encoding, growing=growing)
+    if "zone" not in table.picker.headings and not settings.zone:
         raise InputError(
             f"{path}: no column names the door. Set `zone` or columns.zone in [[signals]], or give --zone."
         )
-    taken = ", ".join(f"{column} from column {heading.strip()!r}" for column, heading in picker.headings.items())
-    if "result" in picker.headings:
-        return taken
-    wording = Wording(settings)
-    for heading, values in picker.others.items():
-        # Short words such as "yes" and "OK" may be about anything.
-        if any(len(value) > len("false") and wording.meaning(value) in ("granted", "refused") for value in values):
-            raise InputError(
-                f"{path}: column {heading!r} seems to say who was let in. Name it with columns.result in [[signals]], "
-                f'or give --column "result={heading}".'
-            )
-    return f"{taken}; with no result column, every row counts as granted"
+    if "result" not in chosen and (heading := _hidden_result(path, table.picker, Wording(settings))):
+        file.seek(0)
+        columns = _columns({**chosen, "result": int(heading) if heading.isdecimal() else heading})
+        return Table(path, file, columns, settings.encoding, growing=growing)
+    return table
+
+
+def describe_layout(headings: Mapping[str, str]) -> str:
+    taken = ", ".join(f"{column} from column {heading.strip()!r}" for column, heading in headings.items())
+    return taken if "result" in headings else f"{taken}; with no result column, every row counts as granted"
+
+
+def is_exit(direction: str) -> bool:
+    return direction.strip().casefold() in ("out", "exit", "egress", "outbound", "ausgang", "sortie", "salida")
 
 
 def stated_timezone(heading: str) -> timezone | None:
@@ -86,3 +83,31 @@ def join_time(day: str, clock: str) -> str:
 
 def _is_attlog(path: Path) -> bool:
     return "attlog" in path.name.lower() and ".dat" in path.name.lower()
+
+
+def _columns(chosen: Mapping[ColumnName, str | int]) -> Columns:
+    return Columns(
+        {column: [chosen[column]] if column in chosen else usual for column, usual in _USUAL.items()},
+        required=list(dict.fromkeys(["time", "id", *chosen])),
+        advice='Name it in [[signals]], as in columns.id = "Card", or give --column id=Card',
+    )
+
+
+def _hidden_result(path: Path, picker: Picker, wording: Wording) -> str | None:
+    """The column whose words say who was let in, where the one with a usual heading does not."""
+    usual = picker.samples[picker.headings["result"]] if "result" in picker.headings else ()
+    if any(wording.meaning(value) in ("granted", "refused") for value in usual):
+        return None
+    found = [
+        heading
+        for heading, values in picker.samples.items()
+        if heading not in picker.headings.values()
+        # Short words such as "yes" and "OK" may be about anything.
+        and any(len(value) > len("false") and wording.meaning(value) in ("granted", "refused") for value in values)
+    ]
+    if len(found) > 1 or "" in map(str.strip, found):
+        raise InputError(
+            f"{path}: which column says who was let in? Name it or give its position with columns.result in "
+            "[[signals]], or with --column result=NAME."
+        )
+    return next(iter(found), None)

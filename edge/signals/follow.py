@@ -18,6 +18,7 @@ from protocol.health import SourceHealth
 from protocol.messages import SignalKind
 
 POLL_S = 0.25
+POLL_PER_FILE_S = 0.005  # so that years of daily files cost about 1% of a core
 # A file that is not the newest is closed after this long without change. Raising it keeps more files open;
 # lowering it has a slow log read from its start more often.
 IDLE_S = 3600
@@ -45,7 +46,7 @@ class FollowedLogs:
                     yield batch
                     if stop.is_set():
                         return
-                stop.wait(POLL_S)
+                stop.wait(max(POLL_S, POLL_PER_FILE_S * len(self._stamps)))
         finally:
             for path in list(self._tails):
                 self._close(path)

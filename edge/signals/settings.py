@@ -12,7 +12,7 @@ from protocol.messages import Text
 from protocol.settings import Settings
 
 CardSpelling = Literal["text", "decimal", "hex", "hex-reversed", "facility:card", "3+5-digits"]
-ColumnName = Literal["time", "date", "id", "facility", "zone", "result"]
+ColumnName = Literal["time", "date", "id", "facility", "zone", "result", "direction"]
 Duration = Annotated[float, msgspec.Meta(ge=0, le=86_400)]
 MQTT, SERIAL = "mqtt://", "serial://"
 

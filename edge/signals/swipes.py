@@ -13,14 +13,13 @@ import msgspec
 
 from edge.signals.autumn import RowOrder
 from edge.signals.cards import read_card
-from edge.signals.columns import check_columns, join_time, log_columns, stated_timezone
+from edge.signals.columns import describe_layout, is_exit, join_time, open_log, stated_timezone
 from edge.signals.naming import Zones, make_signal
 from edge.signals.reading import Log
 from edge.signals.settings import SignalSource
 from edge.signals.wording import Wording
 from edge.tables.cells import RuinedIdError, tidy
 from edge.tables.dates import AmbiguousDateError, find_day_order
-from edge.tables.table import Table
 from edge.tables.text import open_file
 from edge.tables.times import Moment, TimeReader
 from protocol.errors import InputError
@@ -48,11 +47,10 @@ class SwipeLog(Log):
     def __init__(
         self, path: Path, file: BinaryIO, settings: SignalSource, timezone: ZoneInfo, zones: Zones, *, growing: bool
     ) -> None:
-        self._columns, self._encoding = log_columns(settings, path), settings.encoding
-        self._table = Table(path, file, self._columns, settings.encoding, growing=growing)
+        self._settings, self._table = settings, open_log(path, file, settings, growing=growing)
         super().__init__(path, self._table.lines, timezone)
         headings = self._table.picker.headings
-        self.layout = check_columns(path, self._table.picker, settings)
+        self.layout = describe_layout(headings)
         self.spans.zones |= zones.configured if "zone" in headings else {zones.of("")}
         self._times = TimeReader(
             stated_timezone(headings["time"]) or timezone,
@@ -109,14 +107,14 @@ class SwipeLog(Log):
         self.spans.saw(time_s)
 
     def _read_swipe(self, line: int, cells: Sequence[str], moment: Moment) -> Swipe | None:
-        card, _, _, reader, wording, facility = cells
-        meaning = self._meaning(wording)
+        card, _, _, reader, wording, facility, direction = cells
+        meaning = "ignored" if direction and is_exit(direction) else self._meaning(wording)
         if zone := self._zone(reader):
             self.spans.zones.add(zone)
         try:
             badge = self._card(f"{facility}:{card}" if facility and card else card)
             if meaning == "ignored" or (not badge and meaning != "granted"):
-                self.tally.skip("a door event, or a swipe with no entry", line)
+                self.tally.skip("a door event, an exit, or a swipe with no entry", line)
             elif badge and zone and meaning:
                 return Swipe(line, moment, badge, zone, meaning)
             else:
@@ -173,7 +171,7 @@ class SwipeLog(Log):
     def _all_times(self) -> Iterator[str]:
         """A second look at the file, from its start."""
         with open_file(self.path) as file:
-            table = Table(self.path, file, self._columns, self._encoding, growing=self.growing)
+            table = open_log(self.path, file, self._settings, growing=self.growing)
             yield from (join_time(cells[2], cells[1]) for _, cells in table if cells)
 
 

@@ -84,12 +84,8 @@ class Picker:
         found = self._adopt(header)
         titles = [str(at) for at in range(1, len(header) + 1)] if columns.headless else header
         self.headings = {column: titles[at] for column, at in found.items()}
-        # The first values of each column that was not asked for.
-        self.others = {
-            title: {cells[at] for _, cells in below if at < len(cells)}
-            for at, title in enumerate(titles)
-            if at not in found.values()
-        }
+        # The first values under each heading.
+        self.samples = {title: {cells[at] for _, cells in below if at < len(cells)} for at, title in enumerate(titles)}
 
     def pick(self, records: Iterable[Record]) -> Iterator[Picked]:
         for line, cells in records:
