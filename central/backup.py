@@ -1,6 +1,5 @@
 """Copy the store while central runs, and put a copy back without undoing later erasures."""
 
-import os
 import shutil
 import sqlite3
 import tempfile
@@ -10,6 +9,7 @@ from pathlib import Path
 from central.privacy.audit import Desk
 from central.privacy.erasure import reapply
 from central.store.database import FILE_NAME, mark_decided, open_store, transaction
+from central.store.disk import sync
 from protocol.errors import InputError
 
 STAGING = "restoring"
@@ -72,17 +72,9 @@ def _is_store(file: Path) -> bool:
 
 def _put_in_place(draft: Path, target: Path) -> None:
     draft.chmod(0o600)
-    _sync(draft)
+    sync(draft)
     draft.replace(target)
-    _sync(target.parent)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    sync(target.parent)
 
 
 def _cause(error: Exception) -> str:

@@ -28,6 +28,11 @@ from protocol.topics import CENTRAL, topic
 
 # Raising it makes fewer commits under load, and holds the write lock for longer.
 BATCH_MESSAGES = 1000
+# The pause after a small commit. Raising it spares the disk on a site of many boxes, and delays each receipt.
+GATHER_S = 0.01
+# This many events in one turn are a backlog, and lengthen the turn. Raising its length drains a backlog faster,
+# and delays alerts meanwhile.
+BACKLOG_EVENTS, BACKLOG_TURN_S = 100, 1.0
 # How long ingest waits for another writer before it leaves a batch to be sent again.
 LOCK_TIMEOUT_MS = 10_000
 # Raising it warns sooner; an erasure needs room for a copy of the store.
@@ -62,11 +67,16 @@ class Hub:
         self._logged: set[str] = set()
 
     def ingest_for(self, duration_s: float) -> None:
-        deadline_s = time.monotonic() + duration_s
-        while (left_s := deadline_s - time.monotonic()) > 0:
-            self._ingest.take(self._connection.receive(left_s, BATCH_MESSAGES))
+        """Store and receipt for this long, or for longer while a backlog pours in."""
+        started_s, before = time.monotonic(), self._ingest.events_taken
+        while (left_s := started_s + duration_s - time.monotonic()) > 0:
+            messages = self._connection.receive(left_s, BATCH_MESSAGES)
+            self._ingest.take(messages)
             if self._ingest.due(time.time()):
                 self._commit()
+                time.sleep(GATHER_S if len(messages) < BACKLOG_EVENTS else 0)
+            if self._ingest.events_taken - before >= BACKLOG_EVENTS:
+                duration_s = BACKLOG_TURN_S
 
     def notify(self, subject: str, payload: bytes, retain: bool) -> bool:
         return self._connection.publish(subject, payload, retain=retain, confirm=True)

@@ -46,6 +46,7 @@ class Ingest:
         self._vector_bytes: dict[str, int] = {}
         self._event_s = self._committed_s = 0.0
         self._urgent = False
+        self.events_taken = 0  # coverage aside
 
     def take(self, messages: Sequence[Message]) -> None:
         for message in messages:
@@ -101,6 +102,7 @@ class Ingest:
             post.events.append(parcel)
         if not isinstance(parcel, Coverage):
             self._event_s = message.received_s
+            self.events_taken += 1
 
     def _take_status(self, box: str, status: BoxStatus, message: Message) -> None:
         verdict = judge_clock(status.clock, message.received_s) if status.clock and not message.retained else None
