@@ -12,7 +12,7 @@ from models.alignment import align, grey_squares, inner_faces
 from models.arrays import Floats, Pixels
 from models.landmarks import LandmarkFinder
 from models.lsed import PAPER_LAYOUTS, region_histograms, shipped_dictionary
-from models.recipe.augment import jittered, turned
+from models.recipe.augment import jittered, rebacked, turned
 from models.recipe.dictionary import train_dictionary
 from models.recipe.landmarks import train_landmarks
 from models.recipe.photos import Photo, read_photos
@@ -32,7 +32,8 @@ def vector(photos: Sequence[Photo], random: Generator) -> None:
     photos = [*photos, *(turned(photo, random) for photo in photos)]
     crops = _crops(photos, random)
     _save("dictionary", asdict(train_dictionary(inner_faces(crops[::5], LSED_PX), 256, random)), np.float32)
-    people = [photo.person for photo in photos]
+    crops += [rebacked(crop, photo.landmarks, random) for crop, photo in zip(crops, photos, strict=True)]
+    people = [photo.person for photo in photos] * 2
     _save("projection", train_projection(crops, people, shipped_dictionary("dictionary")), np.float16)
     _save("filter-projection", train_filter_projection(crops, people), np.float16)
 

@@ -50,6 +50,16 @@ def tightly_cropped(photo: Photo, random: Generator) -> Photo:
     return replace(photo, image=photo.image[top:bottom, left:right], landmarks=photo.landmarks - (left, top))
 
 
+def rebacked(crop: Pixels, landmarks: Floats, random: Generator) -> Pixels:
+    """Put the head in an aligned crop before other walls. A head lies to the side that its nose points away from."""
+    nose_x = moved(landmarks, similarity(landmarks, TEMPLATE))[2, 0]
+    down, across = np.indices(crop.shape) - np.reshape((55, 56 - 1.2 * (nose_x - 56)), (2, 1, 1))
+    outside = np.clip(15 * (np.hypot(across / random.uniform(38, 48), down / random.uniform(54, 66)) - 1), 0, 1)
+    blend = int(random.choice([cv2.INTER_NEAREST, cv2.INTER_LINEAR]))
+    walls = cv2.resize(random.uniform(0, 255, random.integers(1, (4, 5))), crop.shape, interpolation=blend)
+    return np.asarray(crop + outside * (walls - crop), np.uint8)
+
+
 def degraded(image: Pixels, random: Generator) -> Pixels:
     """Relight, blur and add noise to a grey image, each by a random amount."""
     size = image.shape[::-1]
