@@ -1,10 +1,12 @@
 """The list of IDs whose holders agreed to have their face learned, and from when to when."""
 
+import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from central.privacy import ledger
 from central.privacy.audit import Desk
 from central.privacy.hashing import site_hasher
 from central.privacy.subjects import FOREVER_S, NotFoundError, holder_name_sql
@@ -26,7 +28,10 @@ class Consent:
 
 @dataclass(frozen=True)
 class Grant:
-    """A consent to record. With no start it runs from today, and with no end until it is withdrawn."""
+    """A consent to record. With no start it runs from today, and with no end until it is withdrawn.
+
+    In a list, an end of 0 is a refusal.
+    """
 
     badge: str
     since_s: float | None = None
@@ -83,7 +88,9 @@ def add_list(desk: Desk, grants: Iterable[Grant]) -> tuple[int, int]:
     changed = refused = 0
     with transaction(desk.db):
         for grant in sorted(grants, key=lambda grant: -_end_s(grant)):  # of two rows for one ID, the shorter wins
-            if _end_s(grant) > desk.now_s and _overruled(desk, grant):
+            if grant.until_s == 0:
+                changed += _withdraw(desk, grant.badge)
+            elif _end_s(grant) > desk.now_s and _overruled(desk, grant):
                 refused += 1
             elif change := _change(desk, grant):
                 add(desk, change)
@@ -97,18 +104,30 @@ def withdraw(desk: Desk, badge: str) -> None:
         raise InputError(
             'This site has learn = "everyone", so a withdrawal would change nothing. Set learn = "listed".'
         )
+    if not _withdraw(desk, badge):
+        raise NotFoundError("That ID has no consent to withdraw. Spell it as the consent list does.")
+
+
+def end_consents(db: sqlite3.Connection, badge: str, time_s: float) -> bool:
+    """Return whether the ID had any left to end."""
+    statement = "UPDATE consents SET until_s = max(?1, since_s) WHERE badge = ?2 AND coalesce(until_s > ?1, 1)"
+    if not db.execute(statement, (time_s, badge)).rowcount:
+        return False
+    db.execute("INSERT OR REPLACE INTO withdrawals VALUES (?, ?)", (badge, time_s))
+    db.execute("UPDATE keepsakes SET badge = NULL WHERE badge = ?", (badge,))
+    db.execute("DELETE FROM candidates WHERE badge = ?", (badge,))
+    mark_decided(db)
+    return True
+
+
+def _withdraw(desk: Desk, badge: str) -> bool:
+    hasher = site_hasher(desk.db)
     with transaction(desk.db):
-        ended = desk.db.execute(
-            "UPDATE consents SET until_s = max(?1, since_s) WHERE badge = ?2 AND coalesce(until_s > ?1, 1)",
-            (desk.now_s, badge),
-        )
-        if not ended.rowcount:
-            raise NotFoundError("That ID has no consent to withdraw. Spell it as the consent list does.")
-        desk.db.execute("INSERT OR REPLACE INTO withdrawals VALUES (?, ?)", (badge, desk.now_s))
-        desk.db.execute("UPDATE keepsakes SET badge = NULL WHERE badge = ?", (badge,))
-        desk.db.execute("DELETE FROM candidates WHERE badge = ?", (badge,))
-        desk.record("withdraw", badge)
-        mark_decided(desk.db)
+        if ended := end_consents(desk.db, badge, desk.now_s):
+            desk.record("withdraw", badge)
+            name = ledger.append(desk.folder, ledger.Withdrawal(hasher.key, hasher(badge), desk.now_s))
+            ledger.settle(desk.db, {name})
+    return ended
 
 
 def _start_s(desk: Desk, grant: Grant) -> float:

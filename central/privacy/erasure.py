@@ -2,12 +2,13 @@
 
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from central.privacy import ledger
 from central.privacy.audit import Desk
+from central.privacy.consent import end_consents
 from central.privacy.hashing import Hasher, site_hasher
 from central.privacy.removal import listed, remove
 from central.privacy.subjects import Issue, during, find_subject, packed
@@ -73,14 +74,18 @@ def erase(desk: Desk, badge: str, held_s: float | None = None) -> Erasure:
 
 
 def reapply(db: sqlite3.Connection, state: Path) -> int:
-    """Carry out the ledger's erasures that this store lacks, after a restore or a crash. Return how many."""
-    due = ledger.names(state) - {name for (name,) in db.execute("SELECT name FROM finished_erasures")}
-    for name in due:
+    """Carry out what the ledger has and this store lacks, after a restore or a crash. Return how many erasures."""
+    due = ledger.unsettled(db, state)
+    for entry in due.values():
         with transaction(db):
-            _repeat(db, ledger.read(state, name))
+            badges = _badges_by_hash(db, Hasher(entry.key))
+            if isinstance(entry, ledger.Erasure):
+                _repeat(db, entry, badges)
+            elif entry.id in badges:
+                end_consents(db, badges[entry.id], entry.time_s)
     if due:
-        _finish(db, due)
-    return len(due)
+        _finish(db, set(due))
+    return sum(isinstance(entry, ledger.Erasure) for entry in due.values())
 
 
 def _find(db: sqlite3.Connection, issues: Sequence[Issue]) -> _Traces:
@@ -97,40 +102,40 @@ def _summary(db: sqlite3.Connection, traces: _Traces) -> Erasure:
     return Erasure(ids, len(traces.tracks), len(traces.signals), [alert for (alert,) in holds])
 
 
-def _entry(db: sqlite3.Connection, traces: _Traces, now_s: float) -> ledger.Entry:
+def _entry(db: sqlite3.Connection, traces: _Traces, now_s: float) -> ledger.Erasure:
     hasher = site_hasher(db)
-    tracks = db.execute(
-        "SELECT name FROM tracks WHERE id IN (SELECT value FROM json_each(?))", (listed(traces.tracks),)
-    )
-    marks = [hasher(name) for (name,) in tracks]
-    for signal in db.execute(
-        "SELECT * FROM signals WHERE id IN (SELECT value FROM json_each(?))", (listed(traces.signals),)
-    ):
-        marks.append(hasher(signal["name"]))
+    ids = [(hasher(issue.badge), issue.since_s, min(issue.until_s, now_s)) for issue in traces.issues]
+    return ledger.Erasure(hasher.key, ids, list(_marks(db, hasher, traces)))
+
+
+def _marks(db: sqlite3.Connection, hasher: Hasher, traces: _Traces) -> Iterator[bytes]:
+    among = "WHERE id IN (SELECT value FROM json_each(?))"
+    yield from (hasher(name) for (name,) in db.execute(f"SELECT name FROM tracks {among}", (listed(traces.tracks),)))
+    for signal in db.execute(f"SELECT * FROM signals {among}", (listed(traces.signals),)):
+        yield hasher(signal["name"])
         if signal["kind"] == "swipe":
-            marks += swipe_marks(db, hasher, signal["zone"], signal["start_s"], signal["end_s"])
+            yield from swipe_marks(db, hasher, signal["zone"], signal["start_s"], signal["end_s"])
     for table in ("roster", "consents"):
         rows = db.execute(f"SELECT {table}.badge, {table}.since_s FROM {during(table)}", packed(traces.issues))
-        marks += [row_mark(hasher, *row) for row in rows]
-    ids = [(hasher(issue.badge), issue.since_s, min(issue.until_s, now_s)) for issue in traces.issues]
-    return ledger.Entry(hasher.key, ids, marks)
+        yield from (row_mark(hasher, *row) for row in rows)
 
 
-def _repeat(db: sqlite3.Connection, entry: ledger.Entry) -> None:
+def _badges_by_hash(db: sqlite3.Connection, hasher: Hasher) -> dict[bytes, str]:
+    known = db.execute(" UNION ".join(f"SELECT badge FROM {table}" for table in ("signals", *NAMING_TABLES)))
+    return {hasher(badge): badge for (badge,) in known if badge}
+
+
+def _repeat(db: sqlite3.Connection, entry: ledger.Erasure, badges: dict[bytes, str]) -> None:
     """This store may hold older traces than the one that erased, or not have linked them yet: take both kinds."""
     hasher, marks = Hasher(entry.key), set(entry.marks)
-    known = db.execute(" UNION ".join(f"SELECT badge FROM {table}" for table in ("signals", *NAMING_TABLES)))
-    badges = {hasher(badge): badge for (badge,) in known if badge}
-    traces = _find(
-        db, [Issue(badges[mark], since_s, until_s) for mark, since_s, until_s in entry.ids if mark in badges]
-    )
+    traces = _find(db, [Issue(badges[mark], *span) for mark, *span in entry.ids if mark in badges])
     named = {track for track, name in db.execute("SELECT id, name FROM tracks") if hasher(name) in marks}
     traces = replace(traces, tracks=traces.tracks | named)
     own = _entry(db, traces, max(until_s for _, _, until_s in entry.ids))
-    _delete(db, traces, ledger.Entry(own.key, own.ids + entry.ids, own.marks + entry.marks))
+    _delete(db, traces, ledger.Erasure(own.key, own.ids + entry.ids, own.marks + entry.marks))
 
 
-def _delete(db: sqlite3.Connection, traces: _Traces, entry: ledger.Entry) -> None:
+def _delete(db: sqlite3.Connection, traces: _Traces, entry: ledger.Erasure) -> None:
     bury(db, entry.marks)
     db.executemany("INSERT OR IGNORE INTO erased_ids VALUES (?, ?, ?)", entry.ids)
     remove(db, traces.tracks, traces.signals)
@@ -152,7 +157,7 @@ def _finish(db: sqlite3.Connection, names: set[str]) -> None:
     except sqlite3.OperationalError as error:
         raise InputError(f"The rows are erased, but wiping their bytes failed: {error}. {RETRY}") from error
     _truncate_log(db)
-    db.executemany("INSERT OR IGNORE INTO finished_erasures VALUES (?)", [(name,) for name in names])
+    ledger.settle(db, names)
 
 
 def _truncate_log(db: sqlite3.Connection) -> None:

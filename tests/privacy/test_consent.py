@@ -4,6 +4,7 @@ import pytest
 
 from central.privacy import consent, erasure
 from central.privacy.consent import Grant
+from central.store.database import FILE_NAME
 from cli.consents import read_grants
 from protocol.errors import InputError
 from tests.privacy.lobby import DAY_S, START_S, Lobby
@@ -68,3 +69,13 @@ def test_a_withdrawal_that_could_not_take_effect_is_refused(tmp_path):
     consent.add(everyone.desk(), Grant("card"))
     with pytest.raises(InputError, match="would change nothing"):
         consent.withdraw(everyone.desk(), "card")
+
+
+def test_restoring_a_backup_does_not_undo_a_withdrawal(lobby, tmp_path):
+    consent.add_list(lobby.desk(0), [Grant("1"), Grant("2")])
+    (tmp_path / "old").mkdir()
+    lobby.db.execute("VACUUM INTO ?", (str(tmp_path / "old" / FILE_NAME),))
+    consent.withdraw(lobby.desk(), "1")
+    old = Lobby(tmp_path / "old")
+    erasure.reapply(old.db, lobby.folder)
+    assert in_force(old.desk(2 * DAY_S)) == ["2"]
