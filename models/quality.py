@@ -14,6 +14,8 @@ AMPLE_SPAN_PX = 36
 MIN_SPAN_PX = 10
 # Below this a face is a smudge or a profile, and those resemble each other. Raising it trades as MIN_SPAN_PX does.
 MIN_QUALITY = 0.1
+# A face less frontal than this is worth nothing. Raising it trades likewise.
+PROFILE = 0.25
 # The standard deviation of grey levels, and the share of it in fine detail, from which more adds nothing.
 AMPLE_CONTRAST, AMPLE_SHARPNESS = 12.0, 0.5
 
@@ -31,7 +33,7 @@ class Quality:
         """0 to 1; any one failing pulls it down."""
         size = min(1.0, self.span_px / AMPLE_SPAN_PX) if self.span_px >= MIN_SPAN_PX else 0.0
         clarity = min(1.0, self.contrast / AMPLE_CONTRAST) * min(1.0, self.sharpness / AMPLE_SHARPNESS)
-        return float(size * self.frontal * clarity**0.5)
+        return float(size * max(0.0, self.frontal - PROFILE) / (1 - PROFILE) * clarity**0.5)
 
 
 def assess(patch: Pixels, landmarks: Floats) -> Quality:

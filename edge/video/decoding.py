@@ -18,7 +18,7 @@ TICKS_PER_S = 1_000_000
 MAX_UNSEEN_S = 1.05
 # A packet this many times larger than any of the last still stretch is decoded even between like key frames.
 # Raising it saves decoding noise, and risks a passage shorter than MAX_UNSEEN_S.
-BURST_RATIO = 1.5
+BURST_RATIO = 2.0
 
 
 class Viewer(Protocol):

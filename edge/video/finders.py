@@ -71,9 +71,9 @@ class CascadeFinder:
     """The cascade proposes; the landmark networks confirm and follow, for they bear more turning and cost less."""
 
     sweeps: Sequence[Sweep] = (Sweep(200, 0.25), Sweep(400, 1.0, max_side=42))
-    sure_score = 0.99
+    sure_score = 0.95
     # Raising it lets go sooner of a face that is hidden or turns away.
-    MIN_SCORE = 0.5
+    MIN_SCORE = 0.25
     # Windows of the cascade that must accept one aligned portrait. Raising it drops folds of cloth, and turned faces.
     MIN_VOTES = 2
     WINDOW_PX, WINDOW_SIDES = 120, 2.0

@@ -67,7 +67,8 @@ def _watch(survey: Survey, timezone: tzinfo, seconds: float) -> str | None:
         batches = chain.from_iterable(play(each, survey) for each in find_recordings(survey.camera, timezone))
     for batch in batches:
         problem = batch.problem or problem
-        if time.monotonic() > deadline_s or len(survey.passages) >= ENOUGH_PASSAGES:
+        unreachable = survey.camera.live and problem and not survey.counts["frames"]
+        if unreachable or time.monotonic() > deadline_s or len(survey.passages) >= ENOUGH_PASSAGES:
             stop.set()
             if not survey.camera.live:
                 break

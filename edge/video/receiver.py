@@ -1,6 +1,5 @@
-"""A thread that reads a live camera's packets, gives them Unix times, and reconnects."""
+"""A thread that reads a live camera's packets, and reconnects."""
 
-import math
 import threading
 import time
 from collections import deque
@@ -11,16 +10,14 @@ from itertools import count
 import av
 from av.container import InputContainer
 
-from edge.video.decoding import Packet, stamp
-from edge.video.streams import READ_TIMEOUT_S, Address, explain
-from edge.video.watcher import LOOK_INTERVAL_S
+from edge.video.clock import stamped
+from edge.video.decoding import Packet
+from edge.video.streams import Address, explain
 
 # The oldest give way beyond this. Raising it rides out longer pauses of the reader, for memory.
 QUEUED_PACKETS = 200
 # The pause before reconnecting doubles between these. Some cameras lock out an address that retries fast.
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 15.0
-# How much slower than the box's a camera's clock may run.
-DRIFT = 0.002
 
 
 @dataclass(frozen=True)
@@ -29,23 +26,6 @@ class Arrival:
     packet: Packet
     number: int  # consecutive unless packets gave way
     monotonic_s: float
-
-
-class StreamClock:
-    """Keeps the camera's spacing between frames, anchored by the packet that was delayed least."""
-
-    def __init__(self) -> None:
-        self._offset_s = math.inf
-        self._last_s = 0.0
-
-    def unix_s(self, stream_s: float | None, arrival_s: float) -> float:
-        if stream_s is None:
-            return arrival_s
-        self._offset_s += DRIFT * max(0.0, arrival_s - self._last_s)
-        self._last_s = arrival_s
-        if not 0 <= arrival_s - stream_s - self._offset_s <= READ_TIMEOUT_S:
-            self._offset_s = arrival_s - stream_s
-        return stream_s + self._offset_s
 
 
 class Receiver:
@@ -107,17 +87,12 @@ class Receiver:
         return self._addresses[0].open()
 
     def _read(self, container: InputContainer) -> str:
-        stream, clock, kept_s = container.streams.video[0], StreamClock(), 0.0
+        stream = container.streams.video[0]
         self._restart.clear()
-        for packet in container.demux(stream):
+        for packet in stamped(container.demux(stream), stills=stream.codec_context.codec.intra_only):
             if self._closed.is_set() or self._restart.is_set():
                 return "its video cannot be decoded. Set it to send a key frame every second or two"
-            stream_s = None if packet.pts is None else float(packet.pts * packet.time_base)
-            time_s = clock.unix_s(stream_s, time.time())
-            # Frames that stand alone are large, and those between looks would only fill the queue.
-            if packet.size and not (stream.codec_context.codec.intra_only and 0 <= time_s - kept_s < LOOK_INTERVAL_S):
-                stamp(packet, kept_s := time_s)
-                self._put(Arrival(stream.codec_context, packet, next(self._numbers), time.monotonic()))
+            self._put(Arrival(stream.codec_context, packet, next(self._numbers), time.monotonic()))
         return "it ended the stream"
 
     def _put(self, arrival: Arrival) -> None:

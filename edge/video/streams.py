@@ -13,8 +13,8 @@ from protocol.errors import InputError
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 # Raising them bears a slower network, and notices a stalled camera later.
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 5.0
-# Sound is never asked for. The short probe keeps the first seconds from arriving in a heap.
-NETWORK_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video", "analyzeduration": "500000"}
+# Sound is never asked for, and opening does not wait to measure the frame rate.
+NETWORK_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video", "fpsprobesize": "0"}
 # A driver gives its nearest size. Uncompressed video is the second choice, since USB carries little of it.
 DEVICE_OPTIONS = ({"input_format": "mjpeg", "video_size": "1920x1080"}, {"video_size": "1280x720"})
 # The password runs to the last "@", so it may hold any character.

@@ -14,8 +14,8 @@ PATCH_PX = 32
 # How far a face may be from where it is expected, in its own sides: at once, and for each second that it was unseen.
 # Raising them follows swerves, and risks taking a neighbour's face.
 REACH_SIDES, REACH_SIDES_PER_S = 0.7, 1.0
-# Likewise for the logarithm of its size.
-RESIZE, RESIZE_PER_S = 0.35, 0.05
+# Likewise for the logarithm of its size: further the way it was going, and back, as when the next in line is uncovered.
+RESIZE, RESIZE_BACK = 0.5, 0.36
 # The correlation with a trail's recent looks that a face needs when it is at the limit of those, or was long unseen.
 # One that is where and when it was expected needs none, for light changes fast in a doorway.
 # Raising it splits one person in two; lowering it joins two people.
@@ -67,11 +67,12 @@ class Trail:
         expected, face = self.expected(sighting.time_s), sighting.face
         reach = (REACH_SIDES + REACH_SIDES_PER_S * unseen_s) * max(expected.side, face.side)
         distance = math.dist(expected.centre, face.centre) / reach
-        resize = abs(math.log(face.side / expected.side)) / (RESIZE + RESIZE_PER_S * unseen_s)
-        if max(distance, resize) > 1:
+        growth = math.log(face.side / expected.side)
+        resize = abs(growth) / (RESIZE if growth * self.growth_per_s >= 0 else RESIZE_BACK)
+        if (misfit := math.hypot(distance, resize)) > 1:
             return math.inf
         likeness = float(self.pattern @ sighting.pattern)
-        doubt = min(1.0, max(distance, resize, unseen_s / LONG_UNSEEN_S))
+        doubt = min(1.0, max(misfit, unseen_s / LONG_UNSEEN_S))
         if likeness < MIN_LIKENESS * (3 * doubt - 2):
             return math.inf
         return distance + resize / 2 + 2 * (1 - likeness) + min(unseen_s, 1.0) / 2
