@@ -18,10 +18,12 @@ def doctor(
 
     The exit status is 1 if any check fails.
     """
+    import logging
     from dataclasses import asdict
 
     from cli.doctor.examination import examine
 
+    logging.getLogger("protocol").setLevel(logging.ERROR)  # the checks say why a connection fails
     checks = []
     for check in examine(config, seconds):
         checks.append(check)

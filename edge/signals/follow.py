@@ -13,6 +13,7 @@ import msgspec
 from edge.signals.logs import LogFiles, tell_if_late
 from edge.signals.tail import Mark, Tail, stamp
 from edge.source import Batch
+from edge.tables.table import HEADER_ROWS
 from protocol.errors import InputError
 from protocol.health import SourceHealth
 from protocol.messages import SignalKind
@@ -34,6 +35,7 @@ class FollowedLogs:
         self._stamps: dict[Path, str] = {}  # at the last look
         self._faults: dict[Path, str] = {}  # why a file cannot be read, until it changes
         self._told: dict[Path, int] = {}  # how many kinds of skipped row have been reported
+        self._absence = ""  # what to say if no file is found
         self._closed: Counter[str] = Counter()
         self._promised: tuple[float, set[str]] | None = None  # up to when, and for which zones, `delay_s` has vouched
         self._kind: SignalKind = "wifi" if files.settings.format == "radius" else "swipe"
@@ -71,10 +73,13 @@ class FollowedLogs:
         self._health = self._take_stock(missing=not found)
 
     def _statuses(self) -> dict[Path, os.stat_result]:
-        found = {}
-        for path in self._files.find():
-            with suppress(OSError):  # rotated away since it was listed
-                found[path] = path.stat()
+        found, self._absence = {}, self._files.absence
+        try:
+            for path in self._files.find():
+                with suppress(OSError):  # rotated away since it was listed
+                    found[path] = path.stat()
+        except InputError as error:
+            self._absence = str(error)
         return found
 
     def _leave_if_replaced(self, path: Path, status: os.stat_result | None) -> Iterator[Batch]:
@@ -91,6 +96,8 @@ class FollowedLogs:
         self, path: Path, status: os.stat_result, bookmarks: Mapping[str, str], now_s: float, *, newest: bool
     ) -> Iterator[Batch]:
         still = self._stamps.get(path) == stamp(status)
+        if not still and path in self._tails and _counts(self._tails[path]).total() < HEADER_ROWS:
+            self._close(path, counted=False)  # its first rows decide how it is read, and more of them have come
         if not (tail := self._tails.get(path) or self._open(path, status, bookmarks, still=still)):
             return
         yield from tell_if_late(tail.read(), path, self._kept_hours)
@@ -127,14 +134,14 @@ class FollowedLogs:
         spans.saw(until_s)
         self._promised = until_s, spans.zones
 
-    def _close(self, path: Path) -> None:
+    def _close(self, path: Path, *, counted: bool = True) -> None:
         if tail := self._tails.pop(path, None):
             self._marks[path] = tail.mark
-            self._closed += _counts(tail)
+            self._closed += _counts(tail) if counted else Counter()
             tail.close()
 
     def _take_stock(self, *, missing: bool) -> SourceHealth:
-        fault = self._files.absence if missing else next(iter(self._faults.values()), "")
+        fault = self._absence if missing else next(iter(self._faults.values()), "")
         return SourceHealth(
             name=self._settings.label,
             role=self._kind,

@@ -33,18 +33,16 @@ class LogFiles:
         self._zones = Zones(settings, known_zones)
 
     def find(self) -> list[Path]:
-        source = Path(self.settings.source).absolute()
-        if source.exists() and not source.is_dir():
-            return [source]
-        found = (
-            source.glob("*") if source.is_dir() else Path(source.anchor).glob(str(source.relative_to(source.anchor)))
-        )
-        # Those passed over are hidden files, a spreadsheet's lock files and uploads under way.
-        return sorted(
-            path
-            for path in found
-            if path.is_file() and not path.name.startswith((".", "~$")) and path.suffix not in (".tmp", ".part")
-        )
+        source = Path(self.settings.source)
+        root, pattern = Path(source.anchor), str(source).removeprefix(source.anchor)
+        try:
+            if source.exists() and not source.is_dir():
+                return [source]
+            return sorted(filter(_is_log, source.iterdir() if source.is_dir() else root.glob(pattern)))
+        except OSError as error:
+            raise InputError(f"{source}: {error.strerror}. Let this user read it and its folders.") from error
+        except ValueError as error:
+            raise InputError(f"{source}: {error}.") from error
 
     def open(self, path: Path, file: BinaryIO, *, growing: bool) -> Log:
         radius = self.settings.format == "radius" or (self.settings.format is None and is_detail_file(file))
@@ -113,3 +111,8 @@ def tell_if_late(batches: Iterable[Batch], path: Path, kept_hours: float) -> Ite
 def in_chunks(signals: Iterator[Signal]) -> Iterator[list[Signal]]:
     while chunk := list(islice(signals, BATCH_SIGNALS)):
         yield chunk
+
+
+def _is_log(path: Path) -> bool:
+    """Not a hidden file, a spreadsheet's lock file or an upload under way."""
+    return path.is_file() and not path.name.startswith((".", "~$")) and path.suffix not in (".tmp", ".part")

@@ -76,6 +76,18 @@ def test_a_new_export_over_the_old_is_read_from_its_start(log, badges):
     assert outcome.badges == ["1", *map(str, badges)]
 
 
+def test_a_log_that_begins_with_only_its_header_still_shows_its_results(log):
+    log.write_text(HEADER.replace("result", "verdict"))
+    (signal,) = follow(log, lambda: append(log, row(1).replace("granted", "denied"))).signals
+    assert signal.result == "refused"
+
+
+def test_a_long_log_is_read_on_from_where_it_was(log):
+    append(log, row(2) * 300)
+    outcome = follow(log, lambda: append(log, row(33)[:21]), lambda: append(log, row(33)[21:]))
+    assert outcome.badges[300:] == ["2", "33"]
+
+
 def test_a_restart_sends_only_what_is_new(log):
     bookmarks = {}
     follow(log, bookmarks=bookmarks)
