@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from central.inference.arrays import NOBODY, Floats, Ints, members, ranges, take
-from central.inference.learner import Learned, learn
+from central.inference.arrays import NOBODY, Bools, Floats, Ints, members, ranges
+from central.inference.assignment import assign
+from central.inference.learner import learn
 from central.inference.salience import salience
 from central.inference.scene import SWIPE, Faces, Pairs, Scene, Sightings
-from central.inference.verdicts import LINKED, SURE
+from central.inference.verdicts import SURE
 from edge.tables.header import ID_NAMES, Columns
 from edge.tables.table import read_table
 from protocol.errors import InputError
@@ -24,6 +25,7 @@ COLUMNS = Columns(
 MAX_BAG_SIZE = 500
 # That a given face belongs to a given ID of its bag, against neither having a partner there.
 PAIR_ODDS, COMPLETE_PAIR_ODDS = 8.0, 1000.0
+COMPLETE_TRUST = 0.95
 
 
 @dataclass(frozen=True)
@@ -77,12 +79,13 @@ def discover(bags: Sequence[Bag], vectors: Sequence[Floats | None], *, complete:
     learned = learn(scene)
 
     owners = learned.ownership.owners
-    edge = learned.looks.scores.find(face, owners.person[holder[sighting]])
-    chance = take(learned.assignment.chance, edge, 0) * owners.confidence[holder[sighting]]
+    owned = assign(scene, learned.looks, owners).owned
+    chance = owned * owners.confidence[holder[sighting]]
     if complete:
-        chosen = _one_each(learned, scene, bag_of, salience(holder, bag_of, len(names)).observable[holder])
+        made = assign(scene, learned.looks, owners.trusted(COMPLETE_TRUST)).made
+        chosen = _one_each(scene.pairs, made, bag_of, salience(holder, bag_of, len(names)).observable[holder])
     else:
-        chosen = np.flatnonzero((learned.assignment.owned >= SURE) & (owners.confidence[holder[sighting]] >= LINKED))
+        chosen = np.flatnonzero(learned.assignment.owned >= SURE)
     bag = bag_of[sighting]
     return [
         BagLink(
@@ -105,11 +108,11 @@ def _faces(vectors: Sequence[Floats | None], first_face: Ints) -> Faces:
     return Faces(table, usable, np.ones(len(vectors), bool), together)
 
 
-def _one_each(learned: Learned, scene: Scene, bag_of: Ints, observable: np.ndarray) -> Ints:
+def _one_each(pairs: Pairs, made: Floats, bag_of: Ints, observable: Bools) -> Ints:
     """The pairs that give each observable ID a face of its own in each of its bags."""
-    pairs, chosen = scene.pairs, [np.zeros(0, int)]
+    chosen = [np.zeros(0, int)]
     for edges in members(np.where(observable[pairs.sighting], bag_of[pairs.sighting], NOBODY), bag_of.max() + 1):
         if len(edges):
             table = edges.reshape(len(np.unique(pairs.sighting[edges])), -1)
-            chosen.append(table[linear_sum_assignment(learned.assignment.made[table], maximize=True)])
+            chosen.append(table[linear_sum_assignment(made[table], maximize=True)])
     return np.concatenate(chosen)

@@ -12,7 +12,7 @@ from central.inference.scene import SWIPE, WIFI, Owners, Scene
 
 # Faces of unknown people that every site is taken to have had already. Raising it makes a new person more likely
 # than a known one, and lets a site of two or three people link sooner.
-UNSEEN_FACES = 8
+UNSEEN_FACES = 60
 
 
 @dataclass(frozen=True)

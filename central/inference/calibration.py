@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from central.inference.arrays import Floats
+from central.inference.arrays import Floats, spread_out, unit
+from central.inference.metric import Metric
+from central.inference.scene import Faces
 
 # Degrees of freedom of the two Student distributions. Lower means heavier tails: look-alikes and bad views
 # surprise less, and more evidence is needed for a link or an alert.
@@ -12,6 +14,8 @@ IMPOSTOR_FREEDOM, GENUINE_FREEDOM = 20, 10
 # So many imagined scores, of a wide spread, keep a young site from trusting its first few.
 PRIOR_SCORES, PRIOR_SPREAD = 3, 0.2
 MIN_SIZE = 0.05
+# Until a site has grouped some faces, one person's are taken to agree by this many impostor spreads.
+GUESSED_SEPARATION = 4.5
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,14 @@ class Calibration:
         genuine = _log_student(cosine - mean, self.genuine_spread, GENUINE_FREEDOM)
         impostor = _log_student(cosine - self.impostor_mean, self.impostor_spread, IMPOSTOR_FREEDOM)
         return np.where(size < MIN_SIZE, 0, genuine - impostor)
+
+
+def guess_calibration(faces: Faces, metric: Metric) -> Calibration:
+    """From arbitrary pairs of faces, nearly all of which are different people's."""
+    vectors = unit(metric.project(faces.vectors[spread_out(np.flatnonzero(faces.usable), 300)]))
+    low, middle = np.quantile(vectors @ vectors.T, (0.16, 0.5)).tolist()
+    spread = max(middle - low, 1 / np.sqrt(vectors.shape[1]).item())
+    return Calibration(middle, spread, min(max(middle, 0) + GUESSED_SEPARATION * spread, 0.9), spread)
 
 
 def fit_calibration(impostor: Floats, genuine: Floats, size: Floats, weight: Floats) -> Calibration:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import gammaln
 
 from central.inference.arrays import NOBODY, Bools, Floats, Ints, ranges, take, totals
 from central.inference.assignment import Assignment, Likeness, Population
@@ -33,8 +34,15 @@ class Claims:
 
 
 def weigh_claims(
-    scene: Scene, looks: Likeness, population: Population, grouping: Grouping, owners: Owners, assignment: Assignment
+    scene: Scene,
+    looks: Likeness,
+    population: Population,
+    grouping: Grouping,
+    owners: Owners,
+    assignment: Assignment,
+    linkable: float,
 ) -> Claims:
+    """`linkable` is the chance, before looking, that an ID has one holder whom the cameras know."""
     pairs, scores = scene.pairs, looks.scores
     timing, miss = _timing_shares(scene)
     # One passage in front of several cameras is still one passage.
@@ -64,6 +72,9 @@ def weigh_claims(
     sizes = totals(grouping.person[grouping.person >= 0], grouping.weight[grouping.person >= 0], grouping.count)
     present = totals(claim, hit * scene.faces.expected[pairs.face[pair]], len(keys))
     prior = np.log(np.maximum(sizes[person], 1) / population.faces)
+    inside = totals(scene.pair_holder, scene.faces.usable[pairs.face], len(owners.person))[holder]
+    prior += _exclusiveness(sizes[person], hits) * np.maximum(1 - inside / population.faces, 0)
+    prior += np.log(linkable / (1 - linkable))
     prior += _absence(scene, grouping, owners, assignment, holder, person, present, hits)
 
     so_far = _running(visit_claim, gain) + loss[visit_slot]
@@ -76,6 +87,14 @@ def weigh_claims(
     faces = csr_array((hit, (claim, columns)), (len(keys), 2 * len(scene.faces)))
     log_odds = prior + totals(visit_claim, gain, len(keys)) + total_loss[holder]
     return Claims(holder, person, log_odds, hits, faces, first_hit, prior + peak, at_peak)
+
+
+def _exclusiveness(size: Floats, hits: Floats) -> Floats:
+    """Log odds for a person being seen so little elsewhere, if their share of the traffic were spread by chance."""
+    hits = np.maximum(hits, 1)
+    size = np.maximum(size, hits)
+    log_odds: Floats = (hits - 1) * np.log(size) - gammaln(size) + gammaln(size - hits + 1)
+    return log_odds
 
 
 def _recognised(looks: Likeness, assignment: Assignment) -> Floats:

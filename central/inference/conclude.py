@@ -13,8 +13,8 @@ from central.inference.evidence import Evidence
 from central.inference.identities import Standing, describe_identities
 from central.inference.learner import Learned, learn
 from central.inference.observations import Observations
-from central.inference.scene import SWIPE, Owners
-from central.inference.verdicts import LINKED, Verdict, person_name
+from central.inference.scene import LINKED, SWIPE, Owners
+from central.inference.verdicts import Verdict, person_name
 from central.settings import Policy
 
 # A door's alerts are sent out once it has seen this many swipes by their owners. Raising it delays the first alerts.

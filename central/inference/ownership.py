@@ -34,7 +34,8 @@ class Ownership:
 def decide(scene: Scene, claims: Claims, looks: Likeness, grouping: Grouping) -> Ownership:
     count = scene.sightings.holder_count
     log_odds = _with_corrections(scene, claims, looks, grouping, _with_first_owners(claims, count))
-    serious = np.where(log_odds > HOPELESS_LOG_ODDS, claims.holder, NOBODY)
+    repeated = np.bincount(scene.sightings.holder, minlength=count) > 1
+    serious = np.where((log_odds > HOPELESS_LOG_ODDS) & repeated[claims.holder], claims.holder, NOBODY)
     options = [
         each[np.argsort(-log_odds[each], kind="stable")][:SHORTLIST].tolist() for each in members(serious, count)
     ]
@@ -95,13 +96,15 @@ class _Contest:
         self._holder: list[int] = claims.holder.tolist()
         self._person: list[int] = claims.person.tolist()
         self._odds: list[float] = log_odds.tolist()
-        self._rivals, self._alongside = _competition(claims, listed)
+        self._rivals = _rivals(claims, listed)
         self.chosen: dict[int, int] = {}
         for claim in listed[np.argsort(-log_odds[listed], kind="stable")].tolist():
             if self._holder[claim] not in self.chosen and not self._held(self._rivals[claim]):
                 self.chosen[self._holder[claim]] = claim
+        first_id = {self._person[claim]: claim for claim in reversed(self.chosen.values())}
         for claim in listed.tolist():
-            if any(self._odds[other] > max(self._odds[claim], 0) for other in self._held(self._alongside[claim])):
+            first = first_id.get(self._person[claim], claim)
+            if first != claim and self._odds[first] > 0 and first not in self._rivals[claim]:
                 self._odds[claim] += SECOND_ID_LOG_ODDS
 
     def chances(self, holder: int) -> tuple[list[float], float]:
@@ -131,18 +134,14 @@ class _Contest:
         return loss
 
 
-def _competition(claims: Claims, listed: Ints) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
-    """For each listed claim, the other claims to its person: those for the same passages, and those for others."""
+def _rivals(claims: Claims, listed: Ints) -> dict[int, list[int]]:
+    """For each listed claim, the other holders' claims to the same person for the same passages."""
     faces = claims.faces[listed]
-    shared = (faces @ faces.T).todok()
-    own = shared.diagonal()
-    by_person: dict[int, list[int]] = defaultdict(list)
-    for place, person in enumerate(claims.person[listed].tolist()):
-        by_person[person].append(place)
-    rivals: dict[int, list[int]] = defaultdict(list)
-    alongside: dict[int, list[int]] = defaultdict(list)
-    for places in by_person.values():
-        for one, other in ((one, other) for one in places for other in places if one != other):
-            competes = shared.get((one, other), 0) > RIVAL_OVERLAP * min(own[one], own[other])
-            (rivals if competes else alongside)[int(listed[one])].append(int(listed[other]))
-    return rivals, alongside
+    shared = (faces @ faces.T).tocoo()
+    own, one, other = shared.diagonal(), listed[shared.row], listed[shared.col]
+    compete = (one != other) & (claims.person[one] == claims.person[other])
+    compete &= shared.data > RIVAL_OVERLAP * np.minimum(own[shared.row], own[shared.col])
+    rivals = defaultdict(list)
+    for claim, rival in zip(one[compete].tolist(), other[compete].tolist(), strict=True):
+        rivals[claim].append(rival)
+    return rivals

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from central.inference.arrays import Bools, Floats, Ints, best_of_each, members, spread_out, totals, unit
+from central.inference.calibration import guess_calibration
 from central.inference.dominant import infection_immunization
 from central.inference.metric import Metric
 from central.inference.scene import Scene
@@ -25,7 +26,7 @@ def propose(scene: Scene, metric: Metric, holders: Bools, free: Floats) -> Itera
     share = odds / (1 + totals(pairs.slot, odds, 0))[pairs.slot]
     usable = scene.faces.usable[pairs.face] & scene.sightings.learnable[pairs.sighting] & (share > MIN_TIMING_SHARE)
     chosen = np.where(usable & holders[scene.pair_holder], scene.pair_holder, -1)
-    impostor_mean, impostor_spread = _impostor_scale(scene, metric)
+    guess = guess_calibration(scene.faces, metric)
     for holder, edges in enumerate(members(chosen, len(holders))):
         sightings = np.unique(pairs.sighting[edges]) if len(edges) > 1 else edges
         if len(sightings) < 2:
@@ -33,7 +34,7 @@ def propose(scene: Scene, metric: Metric, holders: Bools, free: Floats) -> Itera
         edges = edges[np.isin(pairs.sighting[edges], spread_out(sightings, MAX_OBSERVATIONS))][:MAX_FACES]
         face, sighting = pairs.face[edges], pairs.sighting[edges]
         vectors = unit(metric.project(scene.faces.vectors[face]))
-        likeness = (vectors @ vectors.T - impostor_mean) / impostor_spread
+        likeness = (vectors @ vectors.T - guess.impostor_mean) / guess.impostor_spread
         apart = (sighting[:, None] != sighting) & (face[:, None] != face)
         picked, weight = _dominant_faces(likeness * apart, np.unique(sighting, return_inverse=True)[1], share[edges])
         yield holder, face[picked], weight
@@ -48,11 +49,3 @@ def _dominant_faces(likeness: Floats, observation: Ints, share: Floats) -> tuple
     payoff = weights @ participation / np.maximum(1 - participation, 1e-6)
     picked = best_of_each(observation, payoff)
     return picked, (payoff[picked] / max(payoff.max(), 1e-9)) ** 2
-
-
-def _impostor_scale(scene: Scene, metric: Metric) -> tuple[float, float]:
-    """The median and spread of cosines between arbitrary faces, nearly all of which are different people's."""
-    sample = spread_out(np.flatnonzero(scene.faces.usable), 300)
-    vectors = unit(metric.project(scene.faces.vectors[sample]))
-    low, middle = np.quantile(vectors @ vectors.T, (0.16, 0.5))
-    return float(middle), max(float(middle - low), 0.02)

@@ -7,6 +7,8 @@ import numpy as np
 from central.inference.arrays import Bools, Floats, Ints
 
 SWIPE, WIFI = 0, 1
+# How sure an ID must be of its person to be linked. Raising it trades recall for precision.
+LINKED = 0.97
 
 
 def _no_pairs() -> Ints:
@@ -88,3 +90,10 @@ class Owners:
 
     person: Ints  # (holders,) or NOBODY
     confidence: Floats
+
+    def linked(self) -> "Owners":
+        """With no trust in those that are not linked, so that they accuse nobody."""
+        return Owners(self.person, self.confidence * (self.confidence >= LINKED))
+
+    def trusted(self, at_least: float) -> "Owners":
+        return Owners(self.person, np.maximum(self.confidence, at_least))

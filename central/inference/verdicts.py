@@ -15,8 +15,8 @@ from central.inference.scene import SWIPE
 from central.settings import Policy
 from protocol.messages import event_name
 
-# How sure an ID's link must be, and how sure a track's person. Raising them trades recall for precision.
-LINKED, SURE = 0.97, 0.9
+# How sure a track's person must be. Raising it trades recall for precision.
+SURE = 0.9
 
 
 def person_name(first_track: str) -> str:
