@@ -32,7 +32,7 @@ def who(badge: Id, config: Config, held_on: HeldOn = None, as_json: Json = False
 def _describe(person: "Person") -> list[str]:
     lines = [f"{person.id}  {person.holder.name}".rstrip()]
     if person.state == "linked":
-        lines.append(f"Linked to a face: confidence {person.confidence:.3f}, observations {person.observations}.")
+        lines.append(f"Linked to a face, with confidence {min(person.confidence, 0.999):.3f}.")
     else:
         lines.append(f"Not linked ({person.state}). {person.reason}")
         lines += [f"  Candidate: track {face.passage.track}, confidence {face.confidence:.2f}" for face in person.faces]
