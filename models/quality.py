@@ -16,6 +16,8 @@ MIN_SPAN_PX = 10
 MIN_QUALITY = 0.1
 # A face less frontal than this is worth nothing. Raising it trades likewise.
 PROFILE = 0.25
+# The distance between the eyes, in spans, that even a narrow face has from the front.
+AMPLE_BREADTH = 0.75
 # The standard deviation of grey levels, and the share of it in fine detail, from which more adds nothing.
 AMPLE_CONTRAST, AMPLE_SHARPNESS = 12.0, 0.5
 
@@ -41,4 +43,6 @@ def assess(patch: Pixels, landmarks: Floats) -> Quality:
     brightness, contrast = (float(value[0, 0]) for value in cv2.meanStdDev(patch))
     detail = float(cv2.meanStdDev(cv2.Laplacian(patch, cv2.CV_16S))[1][0, 0])
     span_px = float(np.hypot(*(landmarks[0] + landmarks[1] - landmarks[3] - landmarks[4]))) / 2
-    return Quality(span_px, frontalness(landmarks), brightness, contrast, detail / max(contrast, 1.0))
+    # A detector's landmarks crowd together on a profile, with the nose still between the eyes.
+    breadth = float(np.hypot(*(landmarks[0] - landmarks[1]))) / max(AMPLE_BREADTH * span_px, 1.0)
+    return Quality(span_px, min(frontalness(landmarks), breadth**2), brightness, contrast, detail / max(contrast, 1.0))

@@ -1,8 +1,10 @@
 """Open a video file and read its packets, with a plain word for each way in which that fails."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import av
 from av.container import InputContainer
@@ -14,21 +16,23 @@ from protocol.errors import InputError
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,gif,ogg,dhav,mxf,nut,ivf,yuv4mpegpipe,h264,hevc,mjpeg,m4v,apng"
 # A file whose packets end this much before its declared length was cut short.
 MISSING_S = 1.0
+GIF_TRAILER = b";"
+NO_INDEX = "the video is truncated: its index is missing. Copy it again once the recorder has closed it."
+NOT_VIDEO = "not a video file, or its start is damaged. Give a video such as MP4, MKV, AVI or GIF."
 
 
 @contextmanager
 def open_video(path: Path) -> Iterator[InputContainer]:
+    head = _head(path)
     try:
-        if not path.stat().st_size:
-            raise InputError(f"{path}: the file is empty. Copy the recording again.")
         container = av.open(f"file:{path}", options={"format_whitelist": CONTAINERS}, metadata_errors="replace")
-    except (FileNotFoundError, PermissionError) as error:
-        raise InputError(f"{path}: {error.strerror}. Check the camera's `source` and who may read it.") from error
     except av.FFmpegError as error:
-        raise InputError(f"{path}: {_why_unreadable(path)}") from error
+        raise InputError(f"{path}: {NO_INDEX if head.endswith(b'ftyp') else NOT_VIDEO}") from error
     with container:
         if not container.streams.video or container.streams.video[0].codec_context is None:
             raise InputError(f"{path}: the file holds no video that can be decoded. Export it as H.264 in MP4.")
+        if container.format.flags & cast(int, av.format.Flags.no_timestamps.value):
+            raise InputError(f"{path}: a bare stream has no time stamps. Export it as MP4 or MKV.")
         yield container
 
 
@@ -55,15 +59,27 @@ def timed_packets(path: Path, container: InputContainer, start_s: float) -> Iter
                 yield packet
     except av.FFmpegError as error:
         raise InputError(f"{path}: damaged after {end_s:.1f} s; the part before was used. Copy it again.") from error
+    if container.format.name == "gif" and not _ends_with(path, GIF_TRAILER):
+        raise InputError(f"{path}: truncated at {end_s:.1f} s; that part was used. Copy it again.")
     if end_s < duration_s(container) - MISSING_S:
         raise InputError(
             f"{path}: truncated at {end_s:.1f} s of {duration_s(container):.1f} s; that part was used. Copy it again."
         )
 
 
-def _why_unreadable(path: Path) -> str:
+def _ends_with(path: Path, ending: bytes) -> bool:
     with path.open("rb") as file:
-        is_mp4 = file.read(8).endswith(b"ftyp")
-    if is_mp4:
-        return "the video is truncated: its index is missing. Copy it again once the recorder has closed it."
-    return "not a video file, or its start is damaged. Give a video such as MP4, MKV, AVI or GIF."
+        file.seek(-len(ending), os.SEEK_END)
+        return file.read() == ending
+
+
+def _head(path: Path) -> bytes:
+    """The first eight bytes, which in an MP4 end with "ftyp"."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(8)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the camera's `source` and who may read it.") from error
+    if not head:
+        raise InputError(f"{path}: the file is empty. Copy the recording again.")
+    return head

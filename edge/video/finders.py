@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from edge.video.passage import Passage
-from edge.video.picture import Picture, around
+from edge.video.picture import Picture, around, brightened
 from models.alignment import align, similarity
 from models.cascade import Cascade
 from models.detection import Box, Detector, Face
@@ -46,10 +46,12 @@ def finder_for(detector: Detector) -> Finder:
 class NeuralFinder:
     sweeps: Sequence[Sweep] = (Sweep(320, 0.4),)
     sure_score = 0.8
+    # From here on no second opinion is asked. Raising it drops more profiles, and faces that are partly covered.
+    CERTAIN_SCORE = 0.86
     WINDOW_PX, WINDOW_SIDES = 96, 1.8
 
     def __init__(self, detector: Detector) -> None:
-        self._detector = detector
+        self._detector, self._landmarks = detector, LandmarkFinder()
 
     def search(self, picture: Picture, region: Box, sweep: Sweep) -> list[Face]:
         return self._detect(picture, region, sweep.lines / picture.lines)
@@ -60,7 +62,10 @@ class NeuralFinder:
         return self._detect(picture, region, self.WINDOW_PX / (region[2] + 3))
 
     def believes(self, passage: Passage) -> bool:
-        return passage.top_scores[0] >= self.sure_score
+        """YuNet half believes in the back or side of a head, which the landmark networks do not."""
+        fits = (self._landmarks.refine(portrait.surroundings, portrait.landmarks) for portrait in passage.portraits)
+        score = passage.top_scores[0]
+        return score >= self.CERTAIN_SCORE or (score >= self.sure_score and any(fit.score > 0.5 for fit in fits))
 
     def _detect(self, picture: Picture, region: Box, zoom: float) -> list[Face]:
         window = picture.window(region, zoom, colour=True)
@@ -83,7 +88,8 @@ class CascadeFinder:
 
     def search(self, picture: Picture, region: Box, sweep: Sweep) -> list[Face]:
         window = picture.window(region, sweep.lines / picture.lines)
-        return [window.to_picture(face) for face in self._cascade.propose(window.image, sweep.max_side)]
+        # OpenCV passes over any window whose grey levels deviate by less than 10.
+        return [window.to_picture(face) for face in self._cascade.propose(brightened(window.image), sweep.max_side)]
 
     def confirm(self, picture: Picture, expected: Face) -> list[Face]:
         window = picture.window(around(expected, self.WINDOW_SIDES), self.WINDOW_PX / self.WINDOW_SIDES / expected.side)
@@ -98,4 +104,4 @@ class CascadeFinder:
         """The networks and the cascade are fooled by different things, so both must agree."""
         crops = (align(portrait.surroundings, portrait.landmarks) for portrait in passage.portraits)
         sure = passage.top_scores[0] >= self.sure_score
-        return sure and any(self._cascade.votes(crop) >= self.MIN_VOTES for crop in crops)
+        return sure and any(self._cascade.votes(brightened(crop)) >= self.MIN_VOTES for crop in crops)

@@ -47,9 +47,8 @@ class LiveCamera:
 
     def health(self) -> SourceHealth:
         problem = self._problem()
-        state: Literal["starting", "running", "failing"] = (
-            "failing" if problem else "running" if self._last else "starting"
-        )
+        state: Literal["starting", "running", "failing"] = "running" if self._last else "starting"
+        state = "failing" if problem else state
         counts = {**self._pipeline.counts, "reconnections": max(0, self._receiver.connections - 1)}
         return SourceHealth(name=self._pipeline.camera.name, role="camera", state=state, problem=problem, counts=counts)
 

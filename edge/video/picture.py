@@ -16,6 +16,7 @@ TO_BGR = np.array([[1, 1.772, 0], [1, -0.344136, -0.714136], [1, 0, 1.402]])
 FROM_FULL = np.column_stack([TO_BGR, -TO_BGR @ (0, 128, 128)])
 _STRETCHED = TO_BGR * (255 / 219, 255 / 224, 255 / 224)
 FROM_LIMITED = np.column_stack([_STRETCHED, -_STRETCHED @ (16, 128, 128)])
+ORDINARY_LEVEL, MAX_GAIN = 100, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +85,11 @@ def around(face: Face, sides: float) -> Box:
     """A square, `sides` times the face's side, about its centre."""
     (x, y), side = face.centre, face.side * sides
     return x - side / 2, y - side / 2, side, side
+
+
+def brightened(image: Image) -> Image:
+    """A dark image, such as a backlit face, brought up towards an ordinary level."""
+    return cv2.convertScaleAbs(image, alpha=float(np.clip(ORDINARY_LEVEL / (image.mean() + 1), 1, MAX_GAIN)))
 
 
 def _even_span(start: float, length: float, limit: int) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """List a camera's recordings, and watch one."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
@@ -18,25 +19,10 @@ from models.catalog import Models
 from protocol.errors import InputError
 from protocol.messages import Event
 
-VIDEO_SUFFIXES = {
-    *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".ps"),
-    *(
-        ".flv",
-        ".wmv",
-        ".asf",
-        ".ogv",
-        ".gif",
-        ".dav",
-        ".mxf",
-        ".h264",
-        ".264",
-        ".h265",
-        ".265",
-        ".hevc",
-        ".mjpeg",
-        ".mjpg",
-    ),
-}
+VIDEO_SUFFIX = re.compile(
+    r"\.(mp4|m4v|mov|3gp|mkv|webm|avi|m?ts|m2ts|mpe?g|ps|flv|wmv|asf|ogv|gif|dav|mxf|h?26[45]|hevc|mjpe?g)",
+    re.IGNORECASE,
+)
 NO_START = (
     "when it starts is unknown. Put the date and time in its name, as in 2026-11-02_08-00-00, "
     "or give the camera start = 2026-11-02T08:00:00 in site.toml."
@@ -129,8 +115,8 @@ def _list(source: Path, camera: Camera, timezone: tzinfo) -> list[Recording]:
     if not source.is_dir():
         return [_video(source, timezone)]
     visible = (path for path in source.rglob("[!.]*") if "/." not in f"/{path.relative_to(source)}")
-    paths = sorted(visible, key=natural_order)
-    if videos := [path for path in paths if path.suffix.lower() in VIDEO_SUFFIXES]:
+    paths = sorted((path for path in visible if not path.is_dir()), key=natural_order)
+    if videos := [path for path in paths if VIDEO_SUFFIX.fullmatch(path.suffix)]:
         return [_video(path, timezone) for path in videos]
     folders: dict[Path, list[Path]] = {}
     for path in paths:

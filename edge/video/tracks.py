@@ -1,9 +1,9 @@
 """Make a Track of a finished passage: its name, its descriptor and its thumbnail."""
 
 import cv2
-import numpy as np
 
 from edge.video.passage import Passage, Portrait
+from edge.video.picture import brightened
 from edge.video.settings import Camera
 from models.alignment import align
 from models.arrays import Pixels
@@ -14,7 +14,6 @@ from protocol.messages import MAX_THUMBNAIL_BYTES, VECTOR_DTYPE, Descriptor, Tra
 
 # The score at which refined landmarks replace the detector's. Raising it keeps rougher ones more often.
 REFINED_SCORE = 0.98
-THUMBNAIL_LEVEL, MAX_GAIN = 90, 3
 JPEG_QUALITIES = (85, 60, 30, 5)
 
 
@@ -53,7 +52,6 @@ class TrackMaker:
 
 
 def _thumbnail(crop: Pixels) -> bytes:
-    """A backlit face is brightened, for a person has to recognise it."""
-    lit = cv2.convertScaleAbs(crop, alpha=float(np.clip(THUMBNAIL_LEVEL / (crop.mean() + 1), 1, MAX_GAIN)))
+    lit = brightened(crop)
     encodings = (cv2.imencode(".jpg", lit, [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for quality in JPEG_QUALITIES)
     return next(encoded.tobytes() for encoded in encodings if encoded.size <= MAX_THUMBNAIL_BYTES)

@@ -2,8 +2,10 @@ import signal
 import time
 from contextlib import ExitStack
 from datetime import UTC
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import quote
 
+import cv2
 import numpy as np
 import pytest
 
@@ -128,6 +130,24 @@ def test_a_refusal_names_its_cause_and_never_the_password(server, capfd, caplog,
     with pytest.raises(InputError, match=cause) as raised:
         check_camera(door, UTC, builtin(), seconds=30)
     assert "s3cr" not in f"{raised.getrepr(chain=True, style='native')}{door}{capfd.readouterr()}{caplog.text}"
+
+
+def test_an_mjpeg_stream_is_timed_by_arrival():
+    class Player(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=next\r\n\r\n")
+            for _, picture in FRAMES[10:50]:
+                jpeg = cv2.imencode(".jpg", picture)[1].tobytes()
+                self.wfile.write(
+                    b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(jpeg), jpeg)
+                )
+                time.sleep(0.1)
+
+    with HTTPServer(("127.0.0.1", 0), Player) as web, Viewing(f"http://127.0.0.1:{web.server_port}/") as viewing:
+        web.handle_request()
+        wait_until(lambda: tracks(viewing.batches), 30)
+    (track,) = tracks(viewing.batches)
+    assert track.end_s - track.start_s > 2
 
 
 def test_a_missing_device_is_reported():

@@ -80,8 +80,14 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, clip, spoil, cause):
         watch(path)
 
 
-def test_a_file_cut_short_keeps_the_passages_before_the_cut(tmp_path):
-    path = write(tmp_path / f"{STEM}.mkv", filmed([Walk(0, 1), Walk(1, 9)], 12))
+def test_a_bare_stream_is_refused_rather_than_timed_by_guess(tmp_path):
+    with pytest.raises(InputError, match="no time stamps"):
+        watch(write(tmp_path / f"{STEM}.h264", FRAMES))
+
+
+@pytest.mark.parametrize(("suffix", "options"), [(".mkv", {}), (".gif", {"codec": "gif", "pixels": "gray"})])
+def test_a_file_cut_short_keeps_the_passages_before_the_cut(tmp_path, suffix, options):
+    path = write(tmp_path / f"{STEM}{suffix}", filmed([Walk(0, 1), Walk(1, 9)], 12), **options)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     batches = watch(path)
     assert len(tracks(batches)) == 1

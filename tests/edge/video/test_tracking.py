@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import cv2
@@ -5,6 +6,8 @@ import numpy as np
 import pytest
 
 from edge.video.tracker import LINGER_S, LOST_S, STILL_S
+from models.detection import Face
+from models.landmarks import LandmarkFinder
 from protocol.messages import MAX_THUMBNAIL_BYTES, VECTOR_DTYPE, Coverage, Track
 from replay import orl
 from tests.edge.video.footage import (
@@ -12,6 +15,7 @@ from tests.edge.video.footage import (
     START_S,
     STEM,
     assert_coverage_is_honest,
+    builtin,
     events,
     filmed,
     tracks,
@@ -101,6 +105,20 @@ def test_a_track_is_given_as_soon_as_it_closes(path):
 def test_a_face_too_small_to_describe_is_still_a_passer(path):
     (track,) = tracks(watch(write(path, filmed([Walk(0, 1)], 4, size=(128, 72)))))
     assert track.descriptor is None
+
+
+class Surrogate:
+    """Gives landmarks as YuNet does, so that the neural finder runs without its weights."""
+
+    def detect(self, image):
+        fits = [(face, LandmarkFinder().find(image, face.box)) for face in builtin().detector.propose(image)]
+        return [Face(face.box, 0.9 * fit.score, fit.landmarks) for face, fit in fits if fit.score > 0.6]
+
+
+def test_a_detector_with_its_own_landmarks_gives_the_same_people(path):
+    write(path, filmed([Walk(0, 1, lane=0.3), Walk(1, 1.5, lane=0.7)], 5))
+    pairs = zip(tracks(watch(path)), tracks(watch(path, replace(builtin(), detector=Surrogate()))), strict=True)
+    assert [vector(one) @ vector(other) > 0.8 for one, other in pairs] == [True, True]
 
 
 def test_a_mask_hides_only_the_faces_inside_it(path):
