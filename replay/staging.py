@@ -10,6 +10,7 @@ import av
 import cv2
 import numpy as np
 from cv2.typing import MatLike
+from numpy.typing import NDArray
 
 from replay import orl
 
@@ -62,9 +63,11 @@ def render_clip(
         assert isinstance(stream, av.VideoStream)
         stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
         stream.codec_context.gop_size = round(key_interval_s * rate)
+        empty = _planes(draw_frame((), 0, size, light))
         for index in range(round(duration_s * rate)):
-            planes = cv2.cvtColor(draw_frame(walks, index / rate, size, light), cv2.COLOR_BGR2YUV_I420)
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(planes, np.uint8), "yuv420p")))
+            present = _present(walks, index / rate)
+            planes = _planes(draw_frame(present, index / rate, size, light)) if present else empty
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
         container.mux(stream.encode())
     return path
 
@@ -72,10 +75,17 @@ def render_clip(
 def draw_frame(walks: Sequence[Walk], time_s: float, size: Size = SIZE, light: float = 1.0) -> MatLike:
     """The BGR picture (height, width, 3) at one moment. Nearer people hide farther ones."""
     frame = _doorway(size).copy()
-    present = (walk for walk in walks if walk.start_s <= time_s < walk.end_s)
-    for walk in sorted(present, key=lambda walk: walk.head(time_s)[2]):
+    for walk in sorted(_present(walks, time_s), key=lambda walk: walk.head(time_s)[2]):
         _draw_person(frame, walk, time_s, size)
     return frame if light == 1 else cv2.convertScaleAbs(frame, alpha=light)
+
+
+def _present(walks: Sequence[Walk], time_s: float) -> list[Walk]:
+    return [walk for walk in walks if walk.start_s <= time_s < walk.end_s]
+
+
+def _planes(frame: MatLike) -> NDArray[np.uint8]:
+    return np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_I420), np.uint8)
 
 
 @cache

@@ -12,6 +12,10 @@ from replay.evaluation.site import TRUTH_COLUMNS
 from replay.staging import render_clip
 from replay.workers import Progress, map_over_cores
 
+PRIVACY = """
+[privacy]
+learn = "everyone"  # with real people, "listed" learns only those who consent
+"""
 SIGNALS = """
 [[signals]]
 source = "{}badges.csv"
@@ -33,12 +37,8 @@ def stage_site(folder: Path, models: str, progress: Progress, seed: int = 0) -> 
 
 def preamble(models: str, **keys: str) -> str:
     """The start of each of the demo's TOML files."""
-    lines = (
-        f"{key} = {_quoted(value)}\n" for key, value in {"timezone": TIMEZONE.key, "models": models, **keys}.items()
-    )
-    return (
-        "".join(lines) + '\n[privacy]\nlearn = "everyone"  # with real people, "listed" learns only those who consent\n'
-    )
+    keys = {"timezone": TIMEZONE.key, "models": models, **keys}
+    return "".join(f"{key} = {_quoted(value)}\n" for key, value in keys.items()) + PRIVACY
 
 
 def camera_table(door: Door, up: str = "") -> str:

@@ -18,7 +18,9 @@ def stored_observations(db: sqlite3.Connection) -> tuple[list[Observation], Feat
     ids: defaultdict[str, list[str]] = defaultdict(list)
     for observation, badge in db.execute(
         """SELECT observation, badge FROM swipe_verdicts JOIN signals ON id = signal
-        WHERE result = 'granted' AND badge NOT IN (SELECT badge FROM identities WHERE state = 'unlisted')"""
+        WHERE result = 'granted' AND badge NOT IN (SELECT badge FROM identities WHERE state = 'unlisted')
+        AND (SELECT coalesce(max(start_s >= since_s AND start_s < coalesce(until_s, 1e18)), 1)
+             FROM consents WHERE badge = signals.badge)"""
     ):
         ids[observation].append(badge)
     rows = db.execute("SELECT track, observation, vector FROM track_verdicts JOIN vectors USING (track)").fetchall()
