@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 # OpenCV's stubs do not carry element types, so these names say what is meant and the docstrings give shapes.
 Pixels = NDArray[Any]  # uint8, grey or BGR
 Floats = NDArray[Any]  # float32
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 Spectra = NDArray[Any]  # complex64, as a real two-dimensional transform lays them out
 
 

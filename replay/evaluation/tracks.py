@@ -10,7 +10,7 @@ import numpy as np
 
 from edge.tables.header import Columns
 from edge.tables.table import read_table
-from models.arrays import Floats, Pixels
+from models.arrays import Floats, Indices, Mask, Pixels
 from protocol.errors import InputError
 from replay.compare import Stills, vector_scores
 from replay.papers.correlation import DESIGNS, descriptor_scores, identification_scores, match_vector
@@ -20,13 +20,14 @@ from replay.workers import Progress
 TRUTH = Columns({"track": ("track", "folder"), "person": ("person",), "recording": ("recording",)}, ("track", "person"))
 FALSE_ACCEPTS = 0.01
 GALLERIES = 10  # the paper averages ten runs
+Identify = Callable[[Indices], Floats]  # scores every track against a gallery of these tracks
 
 
 @dataclass(frozen=True)
 class Truth:
     names: list[str]
-    people: Floats  # (tracks,) a number for each
-    recordings: Floats  # likewise. Tracks of one recording show the same walk, and are not compared.
+    people: Indices  # (tracks,) a number for each
+    recordings: Indices  # likewise. Tracks of one recording show the same walk, and are not compared.
 
     def paths(self) -> list[list[int]]:
         """Each person's tracks, in the table's order."""
@@ -35,7 +36,7 @@ class Truth:
             paths[person].append(index)
         return list(paths.values())
 
-    def split(self, columns: Floats) -> tuple[Floats, Floats]:
+    def split(self, columns: Indices) -> tuple[Mask, Mask]:
         """Masks of the genuine and the impostor pairs of every track with those in `columns`."""
         counted = self.recordings[:, None] != self.recordings[columns]
         same = self.people[:, None] == self.people[columns]
@@ -77,7 +78,7 @@ def equal_error_rate(genuine: Floats, impostor: Floats) -> float:
     return float(np.maximum(missed, accepted).min())
 
 
-def identification_rates(scores: Floats, genuine: Floats, impostor: Floats) -> tuple[float, float, float]:
+def identification_rates(scores: Floats, genuine: Mask, impostor: Mask) -> tuple[float, float, float]:
     """DIR, VR and MRR of (probes, gallery) scores. A probe is verified if it passes, and identified if also first."""
     probes = genuine.any(1)
     own = scores[genuine]
@@ -96,10 +97,10 @@ def _truth(labels: Mapping[str, tuple[str, str]], place: str = "") -> Truth:
     return truth
 
 
-def _methods(vectors: Floats, subsets: Sequence[Pixels]) -> Iterator[tuple[str, Floats, Callable[[Floats], Floats]]]:
-    """Each method's name, its (tracks, tracks) scores, and how it scores all tracks against a gallery of some."""
+def _methods(vectors: Floats, subsets: Sequence[Pixels]) -> Iterator[tuple[str, Floats, Identify]]:
+    """Each method's name, its (tracks, tracks) scores, and how it identifies."""
 
-    def by_mean_psr(design: str, gallery: Floats) -> Floats:
+    def by_mean_psr(design: str, gallery: Indices) -> Floats:
         return identification_scores([subsets[index] for index in gallery], subsets, design)
 
     for name, scores in (("default", vector_scores(vectors)), ("lbp-ssim", baseline_scores(subsets, subsets))):
@@ -108,7 +109,7 @@ def _methods(vectors: Floats, subsets: Sequence[Pixels]) -> Iterator[tuple[str, 
         yield design, descriptor_scores(subsets, design), partial(by_mean_psr, design)
 
 
-def _identification(identify: Callable[[Floats], Floats], galleries: Floats, truth: Truth) -> dict[str, float | None]:
+def _identification(identify: Identify, galleries: Indices, truth: Truth) -> dict[str, float | None]:
     splits = [(gallery, *truth.split(gallery)) for gallery in galleries]
     rates = [identification_rates(identify(g), own, other) for g, own, other in splits if own.any() and other.any()]
     means = np.mean(rates, 0).round(3).tolist() if rates else [None] * 3

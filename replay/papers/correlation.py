@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from models.arrays import Floats, Pixels, Spectra
+from models.arrays import Floats, Mask, Pixels, Spectra
 from models.correlation import FilterSums, face_spectra, mach, match, sdf, uotsdf
 
 SIDE_PX = 32
@@ -46,7 +46,7 @@ def identification_scores(gallery: Sequence[Pixels], probes: Sequence[Pixels], d
     return track_means(ratios, probes)
 
 
-def match_vector(scores: Floats, path: Sequence[int], threshold: float) -> Floats:
+def match_vector(scores: Floats, path: Sequence[int], threshold: float) -> Mask:
     """Algorithm 1's c: whether each track along a path through the cameras matches the one before it."""
     return np.asarray(scores[path[:-1], path[1:]] >= threshold)
 
@@ -57,7 +57,7 @@ def track_means(rows: Floats, tracks: Sequence[Pixels]) -> Floats:
     return np.asarray(np.add.reduceat(rows, counts.cumsum() - counts) / counts[:, None], np.float32)
 
 
-def _greedy_cover(covers: Floats) -> list[int]:
+def _greedy_cover(covers: Mask) -> list[int]:
     chosen = []
     while covers.any():
         chosen.append(int(covers.sum(1).argmax()))
