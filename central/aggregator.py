@@ -5,6 +5,7 @@ import math
 import multiprocessing
 import os
 import sqlite3
+import sys
 import time
 from contextlib import closing, suppress
 from multiprocessing.process import BaseProcess
@@ -49,7 +50,8 @@ class Aggregator:
         self._folder, self._policy = folder, policy
         self._db = open_store(folder)
         self._live = LiveJudging(self._db, policy)
-        self._recalled, self._decisions = self._version(), counter(self._db, "decisions")
+        self._recalled: tuple[int, int] | None = None
+        self._decisions = counter(self._db, "decisions")
         self._child: BaseProcess | None = None
         self._started_s = self._due_s = -math.inf
         self._rebuilt_s: float | None = None  # None: not yet under this policy
@@ -69,7 +71,7 @@ class Aggregator:
             self._start(now_s)
         if (version := self._version()) != self._recalled:
             self._recalled = version
-            self._live.recall()
+            self._live.recall(now_s)
         with suppress(OutdatedError):  # the rebuild that outdated it, or follows the decision, covers these events
             self._live.step(now_s)
 
@@ -100,10 +102,13 @@ class Aggregator:
                 self._rebuilt_s = None
             self._due_s = time.monotonic() + max(REST_FACTOR * (time.monotonic() - self._started_s), MIN_REST_S)
             self._child = None
-            self._live.recall()
+            self._recalled = None
 
 
 def _rebuild_apart(folder: Path, policy: Policy, now_s: float) -> None:
     os.nice(10)
     with closing(open_store(folder)) as db:
-        rebuild(db, policy, now_s)
+        try:
+            rebuild(db, policy, now_s)
+        except sqlite3.OperationalError as error:  # a full disk, which the daemon's status reports
+            sys.exit(f"The rebuild could not use the store: {error}")

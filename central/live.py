@@ -33,10 +33,17 @@ class LiveJudging:
         self._db, self._policy = db, policy
         self._last = {table: self._newest(table) for table in ("tracks", "signals")}
         self._waiting: list[_Moment] = []
-        self.recall()
+        self._judge = Judge({}, policy)
 
-    def recall(self) -> None:
-        self._judge = Judge(load_memories(self._db), self._policy)
+    def recall(self, now_s: float) -> None:
+        """A consent that has ended takes effect here, without waiting for the next rebuild."""
+        memories = load_memories(self._db)
+        if self._policy.privacy.learn == "listed":
+            rows = self._db.execute("SELECT badge FROM consents WHERE coalesce(until_s > ?, TRUE)", (now_s,))
+            listed = {badge for (badge,) in rows}
+            for model, memory in memories.items():
+                memories[model] = replace(memory, links=[link for link in memory.links if link.badge in listed])
+        self._judge = Judge(memories, self._policy)
 
     def step(self, now_s: float) -> None:
         with reading(self._db):
@@ -76,8 +83,10 @@ class LiveJudging:
         return closed[-MAX_EVENTS_A_STEP:]
 
     def _rows(self, table: str, windows: Iterable[Window]) -> set[int]:
-        kind = "AND kind = 'swipe'" if table == "signals" else ""
-        query = f"SELECT id FROM {table} WHERE zone = ? {kind} AND start_s BETWEEN ? AND ?"
+        """Those to write verdicts for. Only a rebuild knows what a correction means, so corrected tracks are left."""
+        uncorrected = "NOT EXISTS (SELECT 1 FROM corrections WHERE track = t.id OR other_track = t.id)"
+        condition = "kind = 'swipe'" if table == "signals" else uncorrected
+        query = f"SELECT id FROM {table} t WHERE zone = ? AND start_s BETWEEN ? AND ? AND {condition}"
         return {row for window in windows for (row,) in self._db.execute(query, window)}
 
 

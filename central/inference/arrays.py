@@ -1,5 +1,6 @@
 """Array types, and sums and choices over groups of array elements."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,9 @@ def best_of_each(group: Ints, values: Floats) -> Ints:
 
 def members(group: Ints, count: int) -> list[Ints]:
     """The indices in each of `count` groups, in order. NOBODY is in none."""
-    order = np.argsort(group, kind="stable")
-    return np.split(order, np.searchsorted(group[order], np.arange(count + 1)))[1:-1]
+    order: Ints = np.argsort(group, kind="stable")
+    bounds = np.searchsorted(group[order], np.arange(count + 1)).tolist()
+    return [order[first:stop] for first, stop in pairwise(bounds)]
 
 
 def ranges(first: Ints, stop: Ints) -> tuple[Ints, Ints]:

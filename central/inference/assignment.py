@@ -13,6 +13,7 @@ from central.inference.scene import SWIPE, WIFI, Owners, Scene
 # Faces of unknown people that every site is taken to have had already. Raising it makes a new person more likely
 # than a known one, and lets a site of two or three people link sooner.
 UNSEEN_FACES = 60
+CERTAIN_LOG_RATIO = 60.0
 
 
 @dataclass(frozen=True)
@@ -48,16 +49,30 @@ class Assignment:
     confidence: Floats  # (faces,)
 
 
-def likeness(scores: Scores, calibration: Calibration, population: Population, searched: Bools) -> Likeness:
-    """`searched` (faces,) marks those whose nearest people are among the scores."""
-    log_ratio = calibration.log_ratio(scores.cosine, scores.size)
-    ratio, share = np.exp(log_ratio), scores.size / population.faces
+@dataclass(frozen=True)
+class Judged:
+    """One model's assignment, and what it rests on."""
+
+    scene: Scene
+    scores: Scores
+    assignment: Assignment
+    owners: Owners
+
+
+def likeness(
+    scores: Scores, calibration: Calibration, population: Population, searched: Bools, certain: Ints | None = None
+) -> Likeness:
+    """`searched` (faces,) marks those whose nearest people are among the scores; `certain`, corrected scores."""
+    log_ratio, size = calibration.log_ratio(scores.cosine, scores.size), scores.size.copy()
+    if certain is not None:
+        log_ratio[certain], size[certain] = CERTAIN_LOG_RATIO, np.maximum(size[certain], 1)
+    ratio, share = np.exp(log_ratio), size / population.faces
     unscored = np.maximum(1 - population.newcomers - totals(scores.face, share, len(searched)), 0)
     # Nobody whom a search passed over is nearer than the last one that it found.
     unscored_ratio = np.where(searched, np.minimum(_last_nearest(scores.face, ratio, len(searched)), 1), 1)
     anyone = totals(scores.face, share * ratio, len(searched)) + population.newcomers + unscored * unscored_ratio
     lift = ratio / anyone[scores.face]
-    return Likeness(scores, log_ratio, share * lift, np.where(scores.size < MIN_SIZE, 1, lift))
+    return Likeness(scores, log_ratio, share * lift, np.where(size < MIN_SIZE, 1, lift))
 
 
 def assign(scene: Scene, looks: Likeness, owners: Owners) -> Assignment:
@@ -90,12 +105,12 @@ def assign(scene: Scene, looks: Likeness, owners: Owners) -> Assignment:
     return Assignment(chance, made, owned, part * known * scene.borrowed, person, confidence)
 
 
-def by_timing(scene: Scene) -> tuple[Scores, Assignment, Owners]:
+def by_timing(scene: Scene) -> Judged:
     """The assignment where nobody is known: it can still count faces against swipes."""
     nothing, holders = np.zeros(0), scene.sightings.holder_count
     scores = Scores(np.zeros(0, int), np.zeros(0, int), nothing, nothing)
     owners = Owners(np.full(holders, NOBODY), np.zeros(holders))
-    return scores, assign(scene, Likeness(scores, nothing, nothing, nothing), owners), owners
+    return Judged(scene, scores, assign(scene, Likeness(scores, nothing, nothing, nothing), owners), owners)
 
 
 def rejected(scene: Scene, face: Ints, holder: Ints) -> Bools:

@@ -28,6 +28,7 @@ class Claims:
     log_odds: Floats  # that the holder is this person, against nobody seen
     hits: Floats  # sightings that this person probably attended
     faces: csr_array  # (claims, faces × kinds) the chance that the face was this person at one of those sightings
+    sightings: csr_array  # (claims, sightings) the chance that this person attended each
     first_hit: Ints  # the first such sighting
     established: Floats  # the best log odds at any earlier time
     established_at: Ints  # the sighting at which they were reached
@@ -86,7 +87,8 @@ def weigh_claims(
     columns = pairs.face[pair] * 2 + scene.pair_kind[pair]
     faces = csr_array((hit, (claim, columns)), (len(keys), 2 * len(scene.faces)))
     log_odds = prior + totals(visit_claim, gain, len(keys)) + total_loss[holder]
-    return Claims(holder, person, log_odds, hits, faces, first_hit, prior + peak, at_peak)
+    attended = csr_array((hit, (claim, pairs.sighting[pair])), (len(keys), len(scene.sightings.holder)))
+    return Claims(holder, person, log_odds, hits, faces, attended, first_hit, prior + peak, at_peak)
 
 
 def _exclusiveness(size: Floats, hits: Floats) -> Floats:

@@ -1,19 +1,21 @@
 """Draw every conclusion from the whole evidence."""
 
 from collections import defaultdict
+from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 
-from central.inference.alerts import Judged
 from central.inference.arrays import NOBODY, Floats, best_of_each, firsts, members, totals
-from central.inference.assignment import by_timing
+from central.inference.assignment import Judged, by_timing
 from central.inference.conclusions import Conclusions, Door, Link, Memory
 from central.inference.credentials import Credentials, Issue
 from central.inference.evidence import Evidence
+from central.inference.gallery import Gallery
 from central.inference.identities import Standing, describe_identities
-from central.inference.learner import Learned, learn
+from central.inference.learner import Knowledge, Learned, learn
 from central.inference.observations import Observations
-from central.inference.scene import LINKED, SWIPE, Owners
+from central.inference.scene import LINKED, SWIPE, Owners, Scene
 from central.inference.verdicts import Verdict, person_name
 from central.settings import Policy
 
@@ -37,11 +39,13 @@ def conclude(evidence: Evidence, policy: Policy, now_s: float, *, whole: bool) -
         faces = [order[own] for own in members(person[order], len(names))]
         standings.append(Standing(learned.ownership, names, faces, chance))
         delays = list(zip(evidence.cameras, seen.timing.delays, strict=True))
-        memories[evidence.models[model]] = Memory(learned.knowledge, names, links, delays)
+        memories[evidence.models[model]] = Memory(
+            _to_keep(scene, learned, links, evidence, policy), names, links, delays
+        )
         owned = learned.assignment.owned * (scene.pair_kind == SWIPE)
         passages += totals(evidence.tracks.camera[scene.pairs.face], owned, len(passages))
     if not standings:
-        verdict.add(Judged(scene := seen.scene(NOBODY), *by_timing(scene)), [], [])
+        verdict.add(by_timing(seen.scene(NOBODY)), [], [])
     _confirm(seen, verdict, linked)
     verdicts = verdict.finish()
     return Conclusions(
@@ -79,6 +83,16 @@ def _name_people(
     return names, links
 
 
+def _to_keep(scene: Scene, learned: Learned, links: list[Link], evidence: Evidence, policy: Policy) -> Knowledge:
+    """Where consent is needed, the template of someone without it holds the latest day's faces alone."""
+    if policy.privacy.learn != "listed":
+        return learned.knowledge
+    grouping, start_s = learned.grouping, evidence.tracks.start_s
+    midnight = datetime.fromtimestamp(start_s[-1], policy.timezone).replace(hour=0, minute=0, second=0)
+    kept = np.isin(grouping.person, [link.person for link in links]) | (start_s >= midnight.timestamp())
+    return replace(learned.knowledge, gallery=Gallery.of(scene.faces, replace(grouping, weight=grouping.weight * kept)))
+
+
 def _link(issue: Issue, owners: Owners) -> Link:
     person, confidence = int(owners.person[issue.holder]), float(owners.confidence[issue.holder])
     return Link(issue.badge, issue.since_s, issue.until_s, issue.learn_from_s, person, confidence)
@@ -90,7 +104,7 @@ def _confirm(seen: Observations, verdict: Verdict, linked: dict[int, tuple[str, 
     for said in seen.evidence.corrections:
         if said.kind in ("is", "kept"):
             badges[said.track].append(said.badge)
-    for face, holder in seen.corrections().confirmed.tolist():
+    for face, holder in seen.corrections.confirmed.tolist():
         badge = next(
             badge for badge in badges[face] if seen.credentials.at(badge, tracks.start_s[face]).holder == holder
         )

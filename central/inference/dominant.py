@@ -14,7 +14,7 @@ def replicator(weights: Floats, tolerance: float = 1e-3, max_steps: int = 1000) 
     cohesion = -np.inf
     for _ in range(max_steps):
         payoff = weights @ share
-        previous, cohesion = cohesion, share @ payoff
+        previous, cohesion = cohesion, float(share @ payoff)
         if cohesion <= 0 or cohesion - previous < tolerance:
             break
         share = share * payoff / cohesion

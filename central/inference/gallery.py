@@ -23,7 +23,8 @@ class Gallery:
         grouped = grouping.person >= 0
         sizes = totals(grouping.person[grouped], grouping.weight[grouped], grouping.count)
         sums = weighted_sums(faces.vectors, grouping.person, grouping.weight, grouping.count)
-        return Gallery(sums / np.maximum(sizes, 1e-6)[:, None].astype(np.float32), sizes)
+        sums /= np.maximum(sizes, 1e-6)[:, None]
+        return Gallery(sums, sizes)
 
 
 @dataclass(frozen=True)

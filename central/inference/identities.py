@@ -63,7 +63,7 @@ def _attendance(seen: Observations) -> tuple[Ints, Floats, Floats]:
     issue, count = credentials.of_signal[seen.first_signal], len(credentials.issues)
     salient = np.unique(pairs.sighting[(evidence.tracks.model[pairs.face] != NOBODY) & (pairs.odds > 0.05)])
     salient = salient[evidence.signals.granted[seen.first_signal[salient]]]
-    found = salience(issue[salient], seen.numbers()[1][salient], count)
+    found = salience(issue[salient], seen.numbers[1][salient], count)
     last_seen_s = highest(credentials.of_signal, evidence.signals.end_s, count)
     numbers = {each: number for number, each in enumerate(credentials.issues)}
     for said in evidence.corrections:
@@ -80,6 +80,11 @@ def _why_not(observations: int, noise: float, holder: int, best: Standing | None
     if observations < MIN_SALIENT:
         times = "once" if observations == 1 else "twice"
         return "learning", f"Seen with a face only {times}. It needs more passages."
+    if best and best.ownership.partner[holder] != NOBODY:
+        return (
+            "ambiguous",
+            "Two faces take turns with it: it is shared, or its holder's look changes. Merge or confirm.",
+        )
     chances = [chance for _, chance in best.ownership.shortlists[holder]] if best else []
     if best and (noise == 1 or best.ownership.contested[holder] > 0.02) and sum(chances) > 0.3:
         return (
@@ -111,14 +116,17 @@ def _profile(seen: Observations, issue: Issue, standings: Sequence[Standing], pe
 def _shortlist(holder: int, best: Standing | None) -> list[tuple[int, float]]:
     if not best:
         return []
-    listed = [(best.faces[person], chance) for person, chance in best.ownership.shortlists[holder]]
+    chances = dict(best.ownership.shortlists[holder])
+    if (partner := int(best.ownership.partner[holder])) != NOBODY:
+        chances = {int(best.ownership.owners.person[holder]): 0.5, partner: 0.5}
+    listed = [(best.faces[person], chance) for person, chance in chances.items()]
     return [(int(faces[0]), chance) for faces, chance in listed if len(faces) and chance >= MIN_CANDIDATE_CHANCE]
 
 
 def _likeliest_faces(seen: Observations, count: int) -> list[list[tuple[int, float]]]:
     """For an issue with no recurring face, the faces that fit its signals' times best. None is likely, as yet."""
     pairs, tracks = seen.timing.pairs(), seen.evidence.tracks
-    holder, rejected = seen.sightings.holder[pairs.sighting], set(map(tuple, seen.corrections().rejected.tolist()))
+    holder, rejected = seen.sightings.holder[pairs.sighting], set(map(tuple, seen.corrections.rejected.tolist()))
     fits = (tracks.model[pairs.face] != NOBODY) & seen.sightings.learnable[pairs.sighting] & (pairs.odds > 0.05)
     issue = np.where(fits, seen.credentials.of_signal[seen.first_signal[pairs.sighting]], NOBODY)
     faces = []

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from central.inference.alerts import Judged
 from central.inference.arrays import NOBODY, Floats, Ints
-from central.inference.assignment import assign, by_timing, likeness
+from central.inference.assignment import Judged, assign, by_timing, likeness
 from central.inference.conclusions import Link, Memory, Verdicts
 from central.inference.credentials import Credentials
 from central.inference.evidence import Evidence
@@ -37,7 +36,7 @@ class Judge:
             judged = gallery.judge(seen.scene(model), evidence, credentials)
             verdict.add(judged, gallery.names, gallery.links_of(judged.assignment.person))
         if not known:
-            verdict.add(Judged(scene := seen.scene(NOBODY), *by_timing(scene)), [], [])
+            verdict.add(by_timing(seen.scene(NOBODY)), [], [])
         return verdict.finish()
 
 

@@ -9,24 +9,25 @@ from central.inference.arrays import NOBODY, Bools, Floats, Ints, highest, sprea
 from central.inference.assignment import Assignment, Likeness, Population, assign, likeness
 from central.inference.calibration import Calibration, fit_calibration, guess_calibration
 from central.inference.claims import weigh_claims
+from central.inference.corrections import move_confirmed, obey_corrections
+from central.inference.draft import Draft
 from central.inference.gallery import Gallery, Scores, nearest_people, score, search_templates
 from central.inference.metric import Metric, fit_metrics, plain_metric
 from central.inference.ownership import Ownership, decide
 from central.inference.proposals import propose
 from central.inference.regrouping import (
-    Draft,
+    changed_looks,
     duplicates,
     nearest_twins,
-    obey_corrections,
     pair_strangers,
     part_mixtures,
     without_doubles,
 )
-from central.inference.scene import Grouping, Owners, Scene
+from central.inference.scene import LINKED, Grouping, Owners, Scene
 
-# The first rounds try out the dominant sets, and propose again for IDs that stay unsure. Sets that still have no
-# owner are then dissolved, since they may mix people, and the other rounds group those faces by their looks.
-PROPOSING_ROUND, TRIAL_ROUNDS, ROUNDS = 2, 4, 10
+MAX_TRIAL_ROUNDS, MAX_OPEN_ROUNDS = 4, 6
+# A stage ends early once a round changes less than this share. Raising it saves rounds on a large site.
+SETTLED = 0.01
 PROMISING = 0.5
 # If fewer IDs than this have a likely person after the trial, its metric and calibration are not to be trusted either.
 FAILED_TRIAL = 0.3
@@ -60,42 +61,90 @@ class Learned:
 
 
 def learn(scene: Scene, retime: Callable[[Floats], Floats] | None = None) -> Learned:
-    """The scene needs two usable faces. `retime` gives new odds for the pairs from how surely each is its holder's."""
-    holders, faces = scene.sightings.holder_count, len(scene.faces)
-    metric = plain_metric(scene.faces)
-    draft = Draft(
-        Grouping(np.full(faces, NOBODY), np.zeros(faces), 0), Owners(np.full(holders, NOBODY), np.zeros(holders))
-    )
-    _add_proposals(scene, draft, metric, np.ones(holders, bool), np.zeros(len(scene.pairs.face)))
-    explained, linkable = np.ones(faces, bool), 0.5
-    for number in range(1, ROUNDS + 1):
-        grouping, owners = draft.finish(obey_corrections(scene, draft, metric))
-        trusted = owners.trusted(TRIAL_CONFIDENCE) if number <= TRIAL_ROUNDS else owners
-        learned = _round(scene, grouping, trusted, metric.mean, ~explained, linkable)
-        linkable = _linkable(scene, learned.ownership.owners)
-        if number == ROUNDS:
+    """The scene needs a usable face. `retime` gives new odds for the pairs from how surely each is its holder's."""
+    rounds = _Rounds(scene, retime)
+    learned = _group_by_looks(rounds, _try_proposals(rounds))
+    if len(scene.corrections.confirmed):
+        draft = _draft(rounds.scene, learned, learned.assignment.confidence)
+        learned = rounds.play(draft, also_pinned=move_confirmed(scene, draft))
+    return replace(learned, assignment=assign(rounds.scene, learned.looks, learned.ownership.owners.linked()))
+
+
+class _Rounds:
+    """What one round leaves to the next, besides its grouping."""
+
+    def __init__(self, scene: Scene, retime: Callable[[Floats], Floats] | None) -> None:
+        self.scene, self._retime = scene, retime
+        self.metric = plain_metric(scene.faces)
+        self.linkable = 0.5
+        self.sure: Floats = np.zeros(len(scene.pairs.face))  # that each pair's face is its holder's
+        self._searched = np.zeros(len(scene.faces), bool)
+
+    def play(self, draft: Draft, trust: float = 0, also_pinned: Ints | None = None) -> Learned:
+        scene = self.scene
+        pinned = obey_corrections(scene, draft, self.metric)
+        pinned = pinned if also_pinned is None else np.union1d(pinned, also_pinned)
+        grouping, owners = draft.finish(np.append(pinned, scene.corrections.confirmed[:, 0]))
+        learned = _round(
+            scene, grouping, owners.trusted(trust), self.metric.mean, self._searched, pinned, self.linkable
+        )
+        owners = learned.ownership.owners
+        self.metric, self.linkable = learned.knowledge.metric, _linkable(scene, owners)
+        self.sure = learned.assignment.owned * owners.confidence[scene.pair_holder]
+        self._searched = totals(scene.pairs.face, self.sure, len(scene.faces)) <= EXPLAINED
+        if self._retime:
+            self.scene = replace(scene, pairs=replace(scene.pairs, odds=self._retime(self.sure)))
+        return learned
+
+
+def _try_proposals(rounds: _Rounds) -> Draft:
+    """Try out a dominant set for each ID, twice if need be. Dissolve those that find no owner: they may mix people."""
+    holders = rounds.scene.sightings.holder_count
+    draft, unsure = Draft.empty(len(rounds.scene.faces), holders), np.ones(holders, bool)
+    for number in range(MAX_TRIAL_ROUNDS):
+        if number % 2 == 0:
+            _add_proposals(rounds.scene, draft, rounds.metric, unsure, rounds.sure)
+        learned = rounds.play(draft, TRIAL_CONFIDENCE)
+        draft, unsure = _trial_draft(rounds.scene, learned), learned.ownership.owners.confidence < PROMISING
+        if (
+            number
+            and (learned.ownership.owners.confidence[_repeated(rounds.scene)] < LINKED).sum() <= SETTLED * holders / 2
+        ):
             break
-        metric, owned = learned.knowledge.metric, learned.assignment.owned
-        sure = owned * learned.ownership.owners.confidence[scene.pair_holder]
-        explained = totals(scene.pairs.face, sure, faces) > EXPLAINED
-        if retime:
-            scene = replace(scene, pairs=replace(scene.pairs, odds=retime(sure)))
-        draft = _trial_draft(scene, learned) if number <= TRIAL_ROUNDS else _open_draft(scene, learned)
-        unsure = learned.ownership.owners.confidence < PROMISING
-        if number == PROPOSING_ROUND:
-            _add_proposals(scene, draft, metric, unsure, sure)
-        calibration = learned.knowledge.calibration
-        if number == TRIAL_ROUNDS:
-            if linkable < FAILED_TRIAL:
-                metric, unsure = plain_metric(scene.faces), np.ones(holders, bool)
-                calibration = guess_calibration(scene.faces, metric)
-            draft.person[~np.isin(draft.person, draft.owner[~unsure])] = NOBODY
-        if TRIAL_ROUNDS <= number < ROUNDS - 1:
-            pair_strangers(scene, draft, metric, calibration, learned.knowledge.population)
-    return replace(learned, assignment=assign(scene, learned.looks, learned.ownership.owners.linked()))
+    calibration = learned.knowledge.calibration
+    if rounds.linkable < FAILED_TRIAL:
+        rounds.metric, unsure = plain_metric(rounds.scene.faces), np.ones(holders, bool)
+        calibration = guess_calibration(rounds.scene.faces, rounds.metric)
+    draft.person[~np.isin(draft.person, draft.owner[~unsure])] = NOBODY
+    pair_strangers(rounds.scene, draft, rounds.metric, calibration, learned.knowledge.population)
+    return draft
 
 
-def _round(scene: Scene, grouping: Grouping, owners: Owners, mean: Floats, searched: Bools, linkable: float) -> Learned:
+def _group_by_looks(rounds: _Rounds, draft: Draft) -> Learned:
+    """Let every face find its person, with or without an ID."""
+    learned = rounds.play(draft)
+    for _ in range(MAX_OPEN_ROUNDS - 1):
+        draft, known = _open_draft(rounds.scene, learned), learned.knowledge
+        pair_strangers(rounds.scene, draft, known.metric, known.calibration, known.population)
+        before, learned = learned.assignment, rounds.play(draft)
+        if _disagreement(before, learned.assignment) <= SETTLED * len(before.person) - 1:
+            break
+    return learned
+
+
+def _disagreement(before: Assignment, after: Assignment) -> int:
+    """How many faces have gained, lost or changed their company between two rounds."""
+    one, other = (np.where(each.confidence > 0.9, each.person, NOBODY) + 1 for each in (before, after))
+    couples, counts = np.unique(one * (other.max() + 1) + other, return_counts=True)
+    return max(
+        len(one) - int(highest(side, counts.astype(float), side.max() + 1).sum())
+        for side in np.divmod(couples, other.max() + 1)
+    )
+
+
+def _round(
+    scene: Scene, grouping: Grouping, owners: Owners, mean: Floats, searched: Bools, pinned: Ints, linkable: float
+) -> Learned:
     faces, everyone = scene.faces, np.arange(len(scene.faces))
     metric, fold_metrics = fit_metrics(faces, grouping, mean)
     gallery = Gallery.of(faces, grouping)
@@ -110,17 +159,20 @@ def _round(scene: Scene, grouping: Grouping, owners: Owners, mean: Floats, searc
     scores = score(faces, wanted, gallery, fold_metrics, grouping)
     calibration = _calibrate(scores, grouping, impostors) if grouping.count > 1 else guess_calibration(faces, metric)
     population = Population.of(int(faces.usable.sum()), gallery.sizes)
-    looks = likeness(scores, calibration, population, searched)
+    looks = likeness(scores, calibration, population, searched, scores.find(pinned, grouping.person[pinned]))
     assignment = assign(scene, looks, owners)
     claims = weigh_claims(scene, looks, population, grouping, owners, assignment, linkable)
     knowledge = Knowledge(metric, calibration, population, gallery)
     return Learned(knowledge, grouping, looks, assignment, decide(scene, claims, looks, grouping), twin)
 
 
+def _repeated(scene: Scene) -> Bools:
+    return totals(scene.sightings.holder, scene.sightings.learnable, scene.sightings.holder_count) > 2
+
+
 def _linkable(scene: Scene, owners: Owners) -> float:
-    """The share of repeated IDs that have a likely person. Where few have, a chance recurrence must not pass for one."""
-    sightings = scene.sightings
-    repeated = totals(sightings.holder, sightings.learnable, sightings.holder_count) > 2
+    """The share of repeated IDs that have a likely person. Where few have, chance must not pass for one."""
+    repeated = _repeated(scene)
     return float(np.clip(((owners.confidence[repeated] > 0.8).sum() + 1) / (repeated.sum() + 2), *LINKABLE_RANGE))
 
 
@@ -136,7 +188,9 @@ def _open_draft(scene: Scene, learned: Learned) -> Draft:
     parted = part_mixtures(scene, draft, learned.looks.scores, known.metric, known.calibration, learned.assignment)
     same = duplicates(scene, learned.looks, known.calibration, learned.grouping, owners, learned.twin)
     same = same[~np.isin(same, parted) & ~np.isin(learned.twin[same], parted)]
-    draft.join(same, learned.twin[same])
+    partner = learned.ownership.partner
+    changed = changed_looks(scene, draft, partner, known.metric, known.calibration)
+    draft.join(np.append(same, partner[changed]), np.append(learned.twin[same], draft.owner[changed]))
     return draft
 
 

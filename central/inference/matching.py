@@ -80,7 +80,8 @@ def _exact(tables: Floats) -> Floats:
             chances[slot, face] = (halves(forward[slot], face)[0] * taken).sum(axis=(0, 1))
             halves(earlier, face)[0][:] += taken
         later = earlier
-    return (chances / later[0]).transpose(2, 0, 1)
+    chances /= later[0]
+    return chances.transpose(2, 0, 1)
 
 
 def _propagated(slot: Ints, face: Ints, weight: Floats) -> Floats:

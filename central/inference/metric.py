@@ -53,7 +53,9 @@ def weighted_sums(vectors: Floats, person: Ints, weight: Floats, count: int) -> 
         rows = np.flatnonzero(person[first : first + CHUNK] >= 0)
         chosen = first + rows
         places = (person[chosen], np.arange(len(rows)))
-        sums += csr_array((weight[chosen], places), (count, len(rows)), np.float32) @ vectors[chosen].astype(np.float32)
+        sums += csr_array((weight[chosen].astype(np.float32), places), shape=(count, len(rows))) @ vectors[
+            chosen
+        ].astype(np.float32)
     return sums
 
 

@@ -1,6 +1,7 @@
 """Arrange the evidence for the learner: sightings, observations, and where a missing swipe counts."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -35,11 +36,13 @@ class Observations:
         tracks = self.evidence.tracks
         vectors = self.evidence.vectors.get(model, np.zeros((len(tracks), 0)))
         faces = Faces(vectors, (tracks.model == model) & (model != NOBODY), self.expected, self._together)
-        return Scene(faces, self.sightings, self.timing.pairs(), self.corrections())
+        return Scene(faces, self.sightings, self.timing.pairs(), self.corrections)
 
+    @cached_property
     def corrections(self) -> Corrections:
         """The latest word on each track and holder, or on each two tracks, stands. An operator's beats a keepsake's."""
-        about_holders, about_tracks = {}, {}
+        about_holders: dict[tuple[int, int], str] = {}
+        about_tracks: dict[tuple[int, int], str] = {}
         for said in sorted(self.evidence.corrections, key=lambda said: said.kind != "kept"):
             if said.kind in ("merge", "split"):
                 about_tracks[min(said.track, said.other_track), max(said.track, said.other_track)] = said.kind
@@ -48,15 +51,10 @@ class Observations:
             if (issue := self.credentials.at(said.badge, time_s)).covers(time_s):
                 about_holders.pop((said.track, issue.holder), None)
                 about_holders[said.track, issue.holder] = "is" if said.kind == "kept" else said.kind
-        return Corrections(
-            *(
-                np.array([pair for pair, said in source.items() if said == kind], int).reshape(-1, 2)
-                for source, kind in zip(
-                    [about_holders] * 2 + [about_tracks] * 2, ("is", "is-not", "merge", "split"), strict=True
-                )
-            )
-        )
+        confirmed, rejected = _pairs(about_holders, "is"), _pairs(about_holders, "is-not")
+        return Corrections(confirmed, rejected, _pairs(about_tracks, "merge"), _pairs(about_tracks, "split"))
 
+    @cached_property
     def numbers(self) -> tuple[Ints, Ints]:
         """The observation of each track and each sighting. A Wi-Fi session is one by itself."""
         tracks, when = self.evidence.tracks, self.when
@@ -110,6 +108,10 @@ class Observations:
             self.expected[own] &= ~record.doubtful(tracks.start_s[own], tracks.end_s[own])
             self.watched[near] = record.recorded("camera", when.start_s[near], when.end_s[near])
         self.expected &= self.closed
+
+
+def _pairs(said: Mapping[tuple[int, int], str], kind: str) -> Ints:
+    return np.array([pair for pair in said if said[pair] == kind], int).reshape(-1, 2)
 
 
 def _together(evidence: Evidence) -> Ints:

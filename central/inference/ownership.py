@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from central.inference.arrays import NOBODY, Floats, Ints, members, take
+from central.inference.arrays import NOBODY, Floats, Ints, members
 from central.inference.assignment import Likeness
 from central.inference.claims import Claims
+from central.inference.corrections import confirmed_owners, corrected_log_odds
 from central.inference.scene import Grouping, Owners, Scene
 
 SHORTLIST = 5
@@ -17,10 +18,9 @@ RIVAL_OVERLAP = 0.5
 SECOND_ID_LOG_ODDS = -3.0
 # A person who reached these odds before another first used the ID stays its owner, however long the other keeps it.
 ESTABLISHED_LOG_ODDS = 9.0
-# What an operator's word on one track weighs against the traffic, and how many rejections rule a person out.
-CORRECTION_LOG_ODDS, RULED_OUT_AFTER = 10.0, 3
-# A person still this sure after a confirmed track of another face is weighed takes that track in.
-STANDS_AGAINST_CORRECTION = 0.99
+# A second face that swipes this often, and at least this share of what the first does, may be the holder with
+# other glasses or hair. Raising them accuses a regular borrower for longer, and such holders too.
+SHARED_HITS, SHARED_PART, SHARED_CONFIDENCE = 1.7, 0.3, 0.6
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,12 @@ class Ownership:
     shortlists: list[list[tuple[int, float]]]  # for each holder, (person, chance), best first
     hits: Floats  # (holders,) sightings attended by the likeliest person
     contested: Floats  # (holders,) the chance that this person is another ID's holder instead
+    partner: Ints  # (holders,) a second face that takes turns with this person, or NOBODY
 
 
 def decide(scene: Scene, claims: Claims, looks: Likeness, grouping: Grouping) -> Ownership:
     count = scene.sightings.holder_count
-    log_odds = _with_corrections(scene, claims, looks, grouping, _with_first_owners(claims, count))
+    log_odds = _with_first_owners(claims, count) + corrected_log_odds(scene, claims, looks, grouping)
     repeated = np.bincount(scene.sightings.holder, minlength=count) > 1
     serious = np.where((log_odds > HOPELESS_LOG_ODDS) & repeated[claims.holder], claims.holder, NOBODY)
     options = [
@@ -53,13 +54,10 @@ def decide(scene: Scene, claims: Claims, looks: Likeness, grouping: Grouping) ->
         hits[holder] = claims.hits[ranked[0][0] if chosen is None else chosen]
         if chosen is not None:
             person[holder], confidence[holder] = claims.person[chosen], chances[listed.index(chosen)]
-    for face, holder in scene.corrections.confirmed[::-1]:
-        if grouping.person[face] != NOBODY and confidence[holder] < 1:
-            vouched = take(looks.chance, looks.scores.find(np.array([face]), person[[holder]]), 0)[0] > 0.5
-            if not vouched and confidence[holder] < STANDS_AGAINST_CORRECTION:
-                person[holder] = grouping.person[face]
-            confidence[holder] = 1
-    return Ownership(Owners(person, confidence), shortlists, hits, contested)
+    partner = _partners(claims, log_odds, contest.chosen, Owners(person, confidence))
+    confidence = np.where(partner == NOBODY, confidence, np.minimum(confidence, SHARED_CONFIDENCE))
+    owners = confirmed_owners(scene, looks, grouping, Owners(person, confidence))
+    return Ownership(owners, shortlists, hits, contested, partner)
 
 
 def _with_first_owners(claims: Claims, count: int) -> Floats:
@@ -76,15 +74,19 @@ def _with_first_owners(claims: Claims, count: int) -> Floats:
     return log_odds
 
 
-def _with_corrections(scene: Scene, claims: Claims, looks: Likeness, grouping: Grouping, log_odds: Floats) -> Floats:
-    said, rejections = scene.corrections, np.zeros(len(log_odds))
-    for sign, (face, holder) in [(1, pair) for pair in said.confirmed] + [(-1, pair) for pair in said.rejected]:
-        own: Ints = np.arange(*np.searchsorted(claims.holder, (holder, holder + 1)))
-        shown = take(looks.chance, looks.scores.find(np.full(len(own), face), claims.person[own]), 0)
-        shown = np.maximum(shown, claims.person[own] == grouping.person[face])
-        log_odds[own] += CORRECTION_LOG_ODDS * (2 * shown - 1 if sign > 0 else -shown)
-        rejections[own] -= sign * (shown > 0.5)
-    return np.where(rejections >= RULED_OUT_AFTER, -np.inf, log_odds)
+def _partners(claims: Claims, log_odds: Floats, chosen: dict[int, int], owners: Owners) -> Ints:
+    """For each holder, a face with no ID of its own that keeps using this one when the likeliest person does not."""
+    first = np.full(len(owners.person), NOBODY)
+    first[list(chosen)] = list(chosen.values())
+    first = first[claims.holder]
+    often = claims.hits > np.maximum(SHARED_HITS, SHARED_PART * claims.hits[first])
+    others = (first != NOBODY) & (claims.person != claims.person[first]) & np.isfinite(log_odds)
+    second = np.flatnonzero(often & others & ~np.isin(claims.person, owners.person[owners.confidence > 0.5]))
+    together = claims.sightings[second].multiply(claims.sightings[first[second]]).sum(axis=1)
+    second = second[together < 0.2 * claims.hits[second]]
+    partner = np.full(len(owners.person), NOBODY)
+    partner[claims.holder[second]] = claims.person[second]
+    return partner
 
 
 class _Contest:

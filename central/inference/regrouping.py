@@ -1,12 +1,11 @@
-"""Change which faces are one person: start people from strangers, join duplicates, and obey corrections."""
+"""Change which faces are one person: start people from strangers, join duplicates and part mixtures."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from central.inference.arrays import NOBODY, Bools, Floats, Ints, best_of_each, members, take, totals, unit
 from central.inference.assignment import Assignment, Likeness, Population
 from central.inference.calibration import Calibration
+from central.inference.draft import Draft
 from central.inference.gallery import ROWS_AT_ONCE, Gallery, Scores
 from central.inference.metric import Metric
 from central.inference.scene import Grouping, Owners, Scene
@@ -22,36 +21,6 @@ MAX_SHORTFALL, MAX_SHORTFALL_OF_HOLDERS = 1.5, 0.7
 MIXED = 0.4
 # Of two sets of which only one swipes the ID, this many genuine spreads between them are enough.
 APART = 0.4
-
-
-class Draft:
-    """A grouping and its owners, while they are being changed."""
-
-    def __init__(self, grouping: Grouping, owners: Owners) -> None:
-        self.person, self.weight, self.count = grouping.person.copy(), grouping.weight.copy(), grouping.count
-        self.owner, self._confidence = owners.person.copy(), owners.confidence
-
-    def start_person(self, faces: Ints, weight: Floats | float) -> int:
-        self.person[faces], self.weight[faces] = self.count, weight
-        self.count += 1
-        return self.count - 1
-
-    def join(self, one: Ints, other: Ints) -> None:
-        """Make one[i] and other[i] the same person."""
-        graph = coo_array((np.ones(len(one)), (one, other)), (self.count, self.count))
-        self._renumber(connected_components(graph, directed=False)[1])
-
-    def finish(self, kept_faces: Ints) -> tuple[Grouping, Owners]:
-        """Drop the people left with one face or none, unless it is a kept face."""
-        kept = np.bincount(self.person[self.person >= 0], minlength=self.count) > 1
-        kept[self.person[kept_faces]] = True
-        self._renumber(np.where(kept, np.cumsum(kept) - 1, NOBODY))
-        grouping = Grouping(self.person, self.weight * (self.person >= 0), self.count)
-        return grouping, Owners(self.owner, self._confidence * (self.owner >= 0))
-
-    def _renumber(self, number: Ints) -> None:
-        self.person, self.owner = take(number, self.person, NOBODY), take(number, self.owner, NOBODY)
-        self.count = int(number.max(initial=-1)) + 1
 
 
 def nearest_twins(gallery: Gallery, metric: Metric) -> Ints:
@@ -92,6 +61,26 @@ def duplicates(
     return np.flatnonzero(alike)
 
 
+def changed_looks(scene: Scene, draft: Draft, partner: Ints, metric: Metric, calibration: Calibration) -> Ints:
+    """The holders whose two faces, which take turns with the ID, are alike enough to be one person."""
+    holders = np.flatnonzero(partner != NOBODY)
+    faces = members(draft.person, draft.count) if len(holders) else []
+
+    def middle(person: int) -> Floats:
+        vectors = unit(metric.project(scene.faces.vectors[faces[person]]))
+        mean: Floats = vectors.sum(axis=0) / max(len(vectors), 1)
+        return mean
+
+    return holders[
+        [bool(middle(draft.owner[each]) @ middle(partner[each]) > _least_alike(calibration)) for each in holders]
+    ]
+
+
+def _least_alike(calibration: Calibration) -> float:
+    """The mean cosine below which two sets of faces are two people."""
+    return calibration.impostor_mean + MIXED * (calibration.agreement - calibration.impostor_mean)
+
+
 def part_mixtures(
     scene: Scene, draft: Draft, scores: Scores, metric: Metric, calibration: Calibration, assignment: Assignment
 ) -> list[int]:
@@ -120,13 +109,12 @@ def _other_person(vectors: Floats, owned: Bools, absent: Bools, calibration: Cal
     """The set of faces that is someone else: one that is unalike, or that looks a little apart and never swipes."""
     axis = _two_sides(vectors)
     axis ^= owned[axis].sum() > owned[~axis].sum()
-    limit = calibration.impostor_mean + MIXED * (calibration.agreement - calibration.impostor_mean)
     for side in (axis, absent):
         if min(side.sum(), (~side).sum()) > 1:
             across = vectors[side].mean(axis=0) @ vectors[~side].mean(axis=0)
             gap = (_agreement(vectors[side]) + _agreement(vectors[~side])) / 2 - across
             never_swipes = absent[side].sum() > max(3, 0.7 * side.sum()) and owned[~side].mean() > 0.5
-            if across < limit or (never_swipes and gap > APART * calibration.genuine_spread):
+            if across < _least_alike(calibration) or (never_swipes and gap > APART * calibration.genuine_spread):
                 return side
     return np.zeros(len(vectors), bool)
 
@@ -163,32 +151,6 @@ def pair_strangers(
     index = np.arange(len(strangers))
     for one in index[likely & (nearest[nearest] == index) & (index < nearest)]:
         draft.start_person(strangers[[one, nearest[one]]], 1.0)
-
-
-def obey_corrections(scene: Scene, draft: Draft, metric: Metric) -> Ints:
-    """Move the corrected faces where an operator put them, and return them."""
-    said, usable = scene.corrections, scene.faces.usable
-    confirmed = said.confirmed[usable[said.confirmed[:, 0]]]
-    merged, split = (pairs[usable[pairs].all(axis=1)] for pairs in (said.merged, said.split))
-    corrected = np.unique(np.concatenate([confirmed[:, 0], merged.ravel(), split.ravel()]))
-    for face in corrected[draft.person[corrected] == NOBODY]:
-        draft.start_person(face, 1.0)
-    draft.weight[corrected] = 1
-    for face, holder in confirmed:
-        if draft.owner[holder] == NOBODY:
-            draft.owner[holder] = draft.person[face]
-        draft.person[face] = draft.owner[holder]
-    if len(merged):
-        draft.join(*draft.person[merged].T)
-    for seeds in split:
-        if draft.person[seeds[0]] == draft.person[seeds[1]]:
-            faces = np.flatnonzero(draft.person == draft.person[seeds[0]])
-            nearness = (
-                unit(metric.project(scene.faces.vectors[faces])) @ unit(metric.project(scene.faces.vectors[seeds])).T
-            )
-            leaving = faces[(faces == seeds[1]) | ((nearness[:, 1] > nearness[:, 0]) & (faces != seeds[0]))]
-            draft.start_person(leaving, draft.weight[leaving])
-    return corrected
 
 
 def without_doubles(scene: Scene, person: Ints, confidence: Floats) -> Ints:

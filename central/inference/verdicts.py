@@ -6,8 +6,9 @@ from datetime import datetime
 
 import numpy as np
 
-from central.inference.alerts import Judged, Suspicion, suspicions
+from central.inference.alerts import Suspicion, suspicions
 from central.inference.arrays import NOBODY, Ints, best_of_each, firsts
+from central.inference.assignment import Judged
 from central.inference.conclusions import Alert, Link, SwipeVerdict, TrackVerdict, Verdicts
 from central.inference.journeys import possible_journeys
 from central.inference.observations import Observations
@@ -60,7 +61,7 @@ class Verdict:
         tracks, signals, seen = self._tracks, self._seen.evidence.signals, self._seen
         if self._policy.privacy.learn == "listed":
             self._end_journeys_daily()
-        of_track, of_sighting = seen.numbers()
+        of_track, of_sighting = seen.numbers
         first_names = [*tracks.name, *(signals.name[first] for first in seen.first_signal.tolist())]
         names = [
             event_name("o", first_names[first])[:13] for first in firsts(np.append(of_track, of_sighting)).tolist()
@@ -75,8 +76,8 @@ class Verdict:
 
     def _name(self, judged: Judged, person: Ints, names: Sequence[str], links: Sequence[Link]) -> None:
         links_of = defaultdict(list)
-        for link in links:
-            links_of[link.person].append(link)
+        for each in links:
+            links_of[each.person].append(each)
         swiped, start_s = self._own_swipes(judged), self._tracks.start_s.tolist()
         faces = np.flatnonzero(judged.scene.faces.usable)
         for face, who, chance in zip(

@@ -6,11 +6,14 @@ from collections.abc import Iterable
 from central.store.database import mark_changed, transaction
 from protocol.messages import Coverage, Event, Signal, Track
 
+# No track waits longer than this for its observation to close.
+REACH_S = 240
+
 
 def store_events(db: sqlite3.Connection, box: str, events: Iterable[Event], now_s: float) -> int:
     """Commit the events and return how many tracks and signals were new."""
     with transaction(db):
-        new, before = 0, db.total_changes
+        new, changed = 0, False
         for event in events:
             match event:
                 case Track():
@@ -18,8 +21,9 @@ def store_events(db: sqlite3.Connection, box: str, events: Iterable[Event], now_
                 case Signal():
                     new += _store_signal(db, box, event, now_s)
                 case Coverage():
-                    _store_coverage(db, box, event, now_s)
-        if db.total_changes > before:
+                    for zone in event.zones:
+                        changed |= _store_coverage(db, box, event, zone, now_s)
+        if new or changed:
             mark_changed(db)
     return new
 
@@ -48,9 +52,13 @@ def _store_signal(db: sqlite3.Connection, box: str, signal: Signal, now_s: float
     return bool(cursor.rowcount)
 
 
-def _store_coverage(db: sqlite3.Connection, box: str, span: Coverage, now_s: float) -> None:
-    db.executemany(
-        """INSERT INTO coverage VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-           SET until_s = excluded.until_s, stored_s = excluded.stored_s WHERE excluded.until_s > until_s""",
-        [(zone, box, span.source, span.role, span.since_s, span.until_s, now_s) for zone in span.zones],
-    )
+def _store_coverage(db: sqlite3.Connection, box: str, span: Coverage, zone: str, now_s: float) -> bool:
+    """Return whether any conclusion could change. On an idle site a span grows all night and changes none."""
+    key = (zone, box, span.source, span.role, span.since_s)
+    where = "zone = ? AND box = ? AND source = ? AND role = ? AND since_s = ?"
+    known = db.execute(f"SELECT until_s FROM coverage WHERE {where}", key).fetchone()
+    if known and known[0] >= span.until_s:
+        return False
+    db.execute("INSERT OR REPLACE INTO coverage VALUES (?, ?, ?, ?, ?, ?, ?)", (*key, span.until_s, now_s))
+    nearby = "SELECT 1 FROM tracks WHERE zone = ? AND start_s BETWEEN ? AND ?"
+    return not known or bool(db.execute(nearby, (zone, known[0] - REACH_S, span.until_s + REACH_S)).fetchone())
