@@ -8,6 +8,7 @@ from sqlite3 import Row
 
 from central.privacy.audit import Desk
 from central.privacy.removal import listed
+from central.privacy.retention import LEARNABLE_SQL
 from central.privacy.subjects import NotFoundError, holder_name_sql
 from central.privacy.traces import STANDING_SQL
 
@@ -26,7 +27,7 @@ class Passage:
     id: str | None  # the ID that this face owns
     name: str
     confidence: float | None
-    swiped: str | None  # the ID that this face most likely swiped
+    swiped: str | None  # the ID that this face most likely swiped; without consent, only if it was refused
     refused: bool
     alert: str | None
     alert_kind: str | None
@@ -56,6 +57,7 @@ def passages(desk: Desk, tracks: Sequence[int | None]) -> dict[int, Passage]:
             FROM json_each(?) CROSS JOIN tracks ON tracks.id = value
             LEFT JOIN track_verdicts AS verdict ON verdict.track = tracks.id
             LEFT JOIN signals ON signals.id = (SELECT max(signal) FROM swipe_verdicts WHERE track = tracks.id)
+                AND (result = 'refused' OR {LEARNABLE_SQL})
             LEFT JOIN alerts ON alerts.track = tracks.id AND {STANDING_SQL}""",
         (listed(tracks),),
     )

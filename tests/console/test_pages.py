@@ -104,7 +104,9 @@ def test_an_unlisted_id_shows_no_face_and_takes_no_correction(app, lobby):
     face = lobby.face(0, "p")
     lobby.swipe(0, "4711", face)
     lobby.identity("4711", "unlisted")
-    assert "<img" not in signed_in(app, lobby.desk(), "admin").get("/person?id=4711").text
+    admin = signed_in(app, lobby.desk(), "admin")
+    assert "<img" not in admin.get("/person?id=4711").text
+    assert [passage["swiped"] for passage in admin.get("/api/v1/passages").json()] == [None]
     claim = {"kind": "is", "track": face.name, "id": "4711"}
     refusal = with_token(app, lobby.desk(), "admin").post("/api/v1/corrections", json=claim)
     assert (refusal.status_code, "no recorded consent" in refusal.json()["detail"]) == (400, True)

@@ -1,0 +1,102 @@
+"""People's decisions, followed through real rebuilds."""
+
+from dataclasses import replace
+
+from central.aggregator import rebuild
+from central.console import concluding
+from central.console.app import create_app
+from central.privacy.retention import expire
+from central.settings import Privacy
+from tests.central.world import POLICY, alerts, badge, links
+from tests.console.staged import CARD, OWNER, THIEF, Staged
+from tests.console.visits import signed_in, with_token
+
+
+def api_of(staged):
+    return with_token(create_app(staged.folder, staged.policy), staged.desk(), "admin")
+
+
+def age(staged, days):
+    now_s = staged.desk(days).now_s
+    expire(staged.db, staged.policy, now_s)
+    rebuild(staged.db, staged.policy, now_s)
+
+
+def test_the_owners_faces_correlate_with_the_profile_better_than_any_other(staged):
+    seen = api_of(staged).get("/api/v1/person/observations", params={"id": CARD}).json()
+    scores = {True: [], False: []}
+    for face in (face for observation in seen for face in observation["faces"]):
+        scores[staged.world.truth[face["passage"]["track"]] == OWNER].append(face["psr"])
+    assert len(scores[True]) == 6
+    assert min(scores[True]) > max(scores[False])
+
+
+def test_saying_that_it_was_the_owner_withdraws_the_alert_until_undone(staged):
+    api = api_of(staged)
+    made = api.post("/api/v1/corrections", json={"kind": "is", "track": staged.theft.name, "id": CARD}).json()
+    assert (made["pending"], alerts(staged.db), links(staged.db)[staged.theft.name]) == (False, {}, CARD)
+    api.delete(f"/api/v1/corrections/{made['number']}")
+    assert alerts(staged.db)[staged.theft.name][:2] == ("wrong-face", CARD)
+    assert api.delete(f"/api/v1/corrections/{made['number']}").status_code == 404
+
+
+def test_a_split_replaces_a_merge_of_the_same_pair(staged):
+    pair = [staged.world.enter(visitor, cards={visitor: None})[0].name for visitor in (60, 61)]
+    staged.world.conclude(staged.db)
+    api = api_of(staged)
+    for kind, (track, other), journeys in (("merge", pair, 1), ("split", pair[::-1], 2)):
+        api.post("/api/v1/corrections", json={"kind": kind, "track": track, "other_track": other})
+        people = {api.get("/api/v1/track", params={"track": name}).json()["passage"]["person"] for name in pair}
+        assert len(people) == journeys
+    assert [bool(made["undone"]) for made in api.get("/api/v1/corrections").json()] == [False, True]
+
+
+def test_a_large_site_answers_first_and_says_that_it_is_catching_up(staged, monkeypatch):
+    monkeypatch.setattr(concluding, "QUICK_TRACKS", 10)
+    admin = signed_in(create_app(staged.folder, staged.policy), staged.desk(), "admin")
+    form = {"csrf": admin.csrf, "kind": "is", "track": staged.theft.name, "id": CARD, "back": "/corrections"}
+    assert "A change is recorded" in admin.post("/correct", data=form).text
+    assert staged.theft.name not in links(staged.db)
+    rebuild(staged.db, staged.policy, staged.desk().now_s)
+    assert "A change is recorded" not in admin.get("/corrections").text
+
+
+def test_only_a_listed_id_has_a_profile_and_only_while_it_is_listed(tmp_path):
+    staged = Staged(tmp_path, replace(POLICY, privacy=Privacy(learn="listed")))
+    api = api_of(staged)
+
+    def profiled():
+        query = """SELECT badge FROM candidates UNION SELECT badge FROM track_verdicts
+                   UNION SELECT badge FROM alerts WHERE withdrawn_s IS NULL"""
+        return {card for (card,) in staged.db.execute(query) if card}
+
+    assert profiled() == set()
+    for person in range(6, 12):
+        api.post("/api/v1/consents", json={"id": badge(person), "since": "2020-01-01"})
+    assert profiled() == {badge(person) for person in range(6, 12)}
+    api.delete("/api/v1/consents", params={"id": CARD})
+    assert profiled() == {badge(person) for person in range(6, 11)}
+    assert api.get("/api/v1/person", params={"id": CARD}).json()["state"] == "unlisted"
+
+
+def test_erasure_accuses_nobody_and_keeps_the_others_links(staged):
+    before = {track: card for track, card in links(staged.db).items() if card != CARD}
+    assert api_of(staged).delete("/api/v1/person", params={"id": CARD}).json()["ids"] == [CARD]
+    assert (links(staged.db), alerts(staged.db)) == (before, {})
+
+
+def test_a_profile_still_catches_a_thief_after_its_events_have_expired(staged):
+    for days in (31, 60):
+        age(staged, days)
+    assert staged.db.execute("SELECT count(*) FROM signals").fetchone()[0] == 0
+    assert (set(links(staged.db).values()), alerts(staged.db)) == ({badge(person) for person in range(12)}, {})
+    world = staged.world
+    world.events, world.start_s, world.now_s = [], staged.desk(60).now_s, staged.desk(60).now_s + 60
+    world.routine(people=range(6), rounds=2)
+    (owner,), (thief,) = world.enter(OWNER), world.enter(THIEF, cards={THIEF: CARD})
+    world.conclude(staged.db)
+    assert (links(staged.db)[owner.name], list(alerts(staged.db))) == (CARD, [thief.name])
+    age(staged, 95)
+    assert set(links(staged.db).values()) == {CARD, *map(badge, range(6))}
+    age(staged, 151)
+    assert staged.db.execute("SELECT name FROM tracks UNION SELECT badge FROM identities").fetchall() == []
