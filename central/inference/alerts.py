@@ -10,8 +10,9 @@ from central.hours import Hours
 from central.inference.arrays import NOBODY, Bools, Floats, highest, members, totals
 from central.inference.assignment import Judged
 from central.inference.observations import Observations
-from central.inference.scene import SWIPE, Scene
-from central.inference.surroundings import Surroundings
+from central.inference.scene import SWIPE
+from central.inference.surroundings import GROUP_S, Surroundings
+from central.inference.timing import Stretches
 from central.settings import Policy
 
 # How sure it must be that a face made no valid swipe. Raising it gives fewer alerts, false and true.
@@ -42,8 +43,8 @@ def suspicions(
     surroundings = Surroundings(seen, judged, entitled)
     unexplained = np.flatnonzero(considered & seen.expected & (entitled <= 1 - BLAME)).tolist()
     suspects = [face for face in unexplained if entitled[face] + surroundings.excuse(face) <= 1 - BLAME]
-    swiped = _wrong_swipes(judged, suspects, valid, surroundings)
-    in_step = _in_step(seen, scene, entitled, staff)
+    swiped = _wrong_swipes(judged, seen.when, suspects, valid, surroundings)
+    in_step = _in_step(seen, judged, entitled, staff)
     hours = {zone.name: [Hours.parse(text) for text in zone.open_hours] for zone in policy.zones}
     accused = np.zeros(len(tracks), bool)
     for face in sorted(suspects, key=lambda face: face not in swiped):
@@ -57,14 +58,15 @@ def suspicions(
             yield Suspicion(face, kind, swiped.get(face, NOBODY), severity, not in_step[face])
 
 
-def _wrong_swipes(judged: Judged, suspects: list[int], valid: Floats, surroundings: Surroundings) -> dict[int, int]:
+def _wrong_swipes(
+    judged: Judged, when: Stretches, suspects: list[int], valid: Floats, surroundings: Surroundings
+) -> dict[int, int]:
     """The swipe that each suspect made with another's ID, where that is likelier than its owner passing unseen."""
     pairs, borrowed = judged.scene.pairs, judged.assignment.borrowed * (judged.scene.pair_kind == SWIPE)
     spare = highest(pairs.sighting, totals(pairs.slot, valid, 0)[pairs.slot], len(judged.scene.sightings.holder)) < 0.5
-    by_others = totals(pairs.slot, borrowed, 0) > 0.4
-    edges = np.flatnonzero(
-        np.isin(pairs.face, suspects) & spare[pairs.sighting] & by_others[pairs.slot] & (borrowed > 0.1)
-    )
+    timed = (when.end_s - when.start_s < GROUP_S * 3)[pairs.sighting]
+    by_others = totals(pairs.slot, borrowed, 0)[pairs.slot] > np.where(timed, 0.4, BLAME)
+    edges = np.flatnonzero(np.isin(pairs.face, suspects) & spare[pairs.sighting] & by_others & (borrowed > 0.1))
     swiped: dict[int, int] = {}
     taken: set[int] = set()
     for edge in edges[np.argsort(-borrowed[edges], kind="stable")]:
@@ -76,18 +78,21 @@ def _wrong_swipes(judged: Judged, suspects: list[int], valid: Floats, surroundin
     return swiped
 
 
-def _in_step(seen: Observations, scene: Scene, entitled: Floats, staff: Bools) -> Bools:
+def _in_step(seen: Observations, judged: Judged, entitled: Floats, staff: Bools) -> Bools:
     """Whether the log and the footage agree around each face. A stranger far from any swipe says nothing of that."""
-    tracks, when, pairs = seen.evidence.tracks, seen.when, scene.pairs
-    timely = np.flatnonzero((pairs.odds > 1) & (scene.pair_kind == SWIPE))
+    tracks, when, pairs = seen.evidence.tracks, seen.when, judged.scene.pairs
+    timely = np.flatnonzero((pairs.odds > 1) & (judged.scene.pair_kind == SWIPE))
     faces = np.flatnonzero(seen.expected & (staff | (np.bincount(pairs.face[timely], minlength=len(tracks)) > 0)))
     unmet = np.flatnonzero(seen.watched & (when.kind == SWIPE) & ~np.isin(np.arange(len(when.zone)), pairs.sighting))
     time_s = np.append(tracks.start_s[faces], when.start_s[unmet])
     agrees = np.append(entitled[faces], np.zeros(len(unmet)))
+    person = np.append(judged.assignment.person[faces], np.full(len(unmet), NOBODY))
     zones, in_step = len(seen.evidence.zones), np.ones(len(tracks), bool)
     checks = members(np.append(tracks.zone[faces], when.zone[unmet]), zones)
     for own, check in zip(members(tracks.zone, zones), checks, strict=True):
         check = check[np.argsort(time_s[check], kind="stable")]
+        # One person time after time, such as a thief at night, is one check.
+        check = check[(person[check] == NOBODY) | (np.diff(person[check], prepend=NOBODY) != 0)]
         agreed, place = np.append(0, np.cumsum(agrees[check])), np.searchsorted(time_s[check], tracks.start_s[own])
         for far in (np.maximum(place - NEIGHBOURS, 0), np.minimum(place + NEIGHBOURS, len(check))):
             share = (abs(agreed[far] - agreed[place]) + PRIOR_AGREEING) / (abs(far - place) + PRIOR_AGREEING)

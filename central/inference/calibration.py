@@ -42,8 +42,9 @@ class Calibration:
 def guess_calibration(faces: Faces, metric: Metric) -> Calibration:
     """From arbitrary pairs of faces, nearly all of which are different people's."""
     vectors = unit(metric.project(faces.vectors[spread_out(np.flatnonzero(faces.usable), 300)]))
-    low, middle = np.quantile(vectors @ vectors.T, (0.16, 0.5)).tolist()
-    spread = max(middle - low, 1 / np.sqrt(vectors.shape[1]).item())
+    low, middle, high = np.quantile(vectors @ vectors.T, (0.16, 0.5, 0.84)).tolist()
+    # The upper side is the one that matters, but among few people it holds their own pairs too.
+    spread = max(middle - low, min(high - middle, 1.5 * (middle - low)), 1 / np.sqrt(vectors.shape[1]).item())
     return Calibration(middle, spread, min(max(middle, 0) + GUESSED_SEPARATION * spread, 0.9), spread)
 
 

@@ -75,7 +75,7 @@ class _Rounds:
 
     def __init__(self, scene: Scene, retime: Callable[[Floats], Floats] | None) -> None:
         self.scene, self._retime = scene, retime
-        self.metric = plain_metric(scene.faces)
+        self.metric = self.plain = plain_metric(scene.faces)
         self.linkable = 0.5
         self.sure: Floats = np.zeros(len(scene.pairs.face))  # that each pair's face is its holder's
         self._searched = np.zeros(len(scene.faces), bool)
@@ -85,9 +85,7 @@ class _Rounds:
         pinned = obey_corrections(scene, draft, self.metric)
         pinned = pinned if also_pinned is None else np.union1d(pinned, also_pinned)
         grouping, owners = draft.finish(np.append(pinned, scene.corrections.confirmed[:, 0]))
-        learned = _round(
-            scene, grouping, owners.trusted(trust), self.metric.mean, self._searched, pinned, self.linkable
-        )
+        learned = _round(scene, grouping, owners.trusted(trust), self.plain.mean, self._searched, pinned, self.linkable)
         owners = learned.ownership.owners
         self.metric, self.linkable = learned.knowledge.metric, _linkable(scene, owners)
         self.sure = learned.assignment.owned * owners.confidence[scene.pair_holder]
@@ -113,7 +111,7 @@ def _try_proposals(rounds: _Rounds) -> Draft:
             break
     calibration = learned.knowledge.calibration
     if rounds.linkable < FAILED_TRIAL:
-        rounds.metric, unsure = plain_metric(rounds.scene.faces), np.ones(holders, bool)
+        rounds.metric, unsure = rounds.plain, np.ones(holders, bool)
         calibration = guess_calibration(rounds.scene.faces, rounds.metric)
     draft.person[~np.isin(draft.person, draft.owner[~unsure])] = NOBODY
     pair_strangers(rounds.scene, draft, rounds.metric, calibration, learned.knowledge.population)
@@ -146,8 +144,9 @@ def _round(
     scene: Scene, grouping: Grouping, owners: Owners, mean: Floats, searched: Bools, pinned: Ints, linkable: float
 ) -> Learned:
     faces, everyone = scene.faces, np.arange(len(scene.faces))
-    metric, fold_metrics = fit_metrics(faces, grouping, mean)
     gallery = Gallery.of(faces, grouping)
+    # The mean of people, not of faces: a guard in half of all frames would otherwise be the average face.
+    metric, fold_metrics = fit_metrics(faces, grouping, np.vstack([gallery.templates, mean]).mean(axis=0))
     twin, impostors = nearest_twins(gallery, metric), _impostors(scene, grouping)
     wanted = [
         (scene.pairs.face, owners.person[scene.pair_holder]),

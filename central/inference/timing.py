@@ -13,6 +13,7 @@ from central.inference.scene import SWIPE, Pairs
 # The furthest that a reader's clock may be from its camera's. Raising it finds worse clocks, and chance peaks too.
 MAX_DELAY_S = 120
 MIN_SPREAD_S, UNKNOWN_SPREAD_S = 0.6, 2.5
+UNLEARNABLE_SPREAD_S = 5.0  # where a log has no seconds
 SPREADS_IN_REACH, MIN_REACH_S = 5, 8.0
 # A track's middle is its time of passage. Beyond this length, the passage may be anywhere in it.
 BRISK_S = 4.0
@@ -119,7 +120,7 @@ class Timing:
         mean_s = float(lags_s[(2 * np.sqrt(counts) - np.log1p((lags_s / 5) ** 2) / 2).argmax()])
         met = np.abs(face_s[face] - swipe_s[swipe] - mean_s) < MIN_REACH_S + half_s[swipe]
         seen = (len(np.unique(swipe[met])) + 4 * USUALLY_SEEN) / (len(np.unique(swipe)) + 4)
-        return Delay(mean_s, UNKNOWN_SPREAD_S, min(seen, USUALLY_SEEN))
+        return Delay(mean_s, UNKNOWN_SPREAD_S if exact.any() else UNLEARNABLE_SPREAD_S, min(seen, USUALLY_SEEN))
 
     def _near(self, sightings: Ints, faces: Ints, delay: Delay) -> Ints:
         """(2, pairs): each sighting with each face within reach."""

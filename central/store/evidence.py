@@ -77,7 +77,7 @@ def load_evidence(db: sqlite3.Connection, windows: Sequence[Window] | None = Non
 def load_spans(db: sqlite3.Connection, zones: Iterable[str]) -> list[Span]:
     """A retired source is awaited again once it sends anything; a one-off import, never."""
     rows = db.execute(
-        """SELECT zone, box, source, role, since_s, until_s, source != 'import' AND stored_s > coalesce(retired_s, 0)
+        """SELECT zone, box, source, role, since_s, until_s, source != 'import' AND coalesce(stored_s > retired_s, TRUE)
            FROM coverage LEFT JOIN retired_sources USING (box, source)
            WHERE zone IN (SELECT value FROM json_each(?))""",
         (json.dumps(list(zones)),),

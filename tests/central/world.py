@@ -12,7 +12,7 @@ from protocol.messages import VECTOR_DTYPE, Coverage, Descriptor, Signal, Track,
 START_S = 1_790_000_000.0  # a Monday, 14:13 UTC
 POLICY = Policy(ZoneInfo("UTC"), Privacy(learn="everyone"))
 DOORS = ("north", "south")
-DIMENSIONS = 64
+DIMENSIONS = 128
 
 
 def badge(person):

@@ -1,0 +1,281 @@
+"""Which face owns which ID, on small scripted sites."""
+
+import random
+from dataclasses import replace
+
+import msgspec
+import pytest
+
+from central.aggregator import rebuild
+from central.settings import Hop, Privacy
+from central.store.database import open_store
+from central.store.events import store_events
+from protocol.messages import Signal
+from tests.central.world import POLICY, World, alerts, badge, links
+
+LISTED = replace(POLICY, privacy=Privacy(learn="listed"))
+
+
+def identity(db, card):
+    return db.execute("SELECT * FROM identities WHERE badge = ? ORDER BY since_s DESC", (card,)).fetchone()
+
+
+def persons(db, tracks):
+    found = dict(db.execute("SELECT name, person FROM tracks JOIN track_verdicts ON track = id"))
+    return [found[track.name] for track in tracks]
+
+
+def owned(world, db, person):
+    found = links(db)
+    return {found.get(name) for name, who in world.truth.items() if who == person}
+
+
+@pytest.mark.parametrize("noise", [0.3, 0.8, 1.3])
+def test_ordinary_traffic_links_everyone_whatever_the_descriptor(db, noise):
+    world = World(noise=noise).routine()
+    world.conclude(db)
+    found = links(db)
+    assert all(card == badge(world.truth[name]) for name, card in found.items())
+    assert len(found) >= 0.93 * len(world.truth)
+    assert alerts(db) == {}
+
+
+@pytest.mark.parametrize("delay_s", [-40, 0, 25])
+def test_a_door_delay_absorbs_a_wrong_reader_clock(db, delay_s):
+    world = World(delay_s=delay_s).routine()
+    world.conclude(db)
+    assert [door["delay_s"] for door in db.execute("SELECT * FROM doors")] == pytest.approx([delay_s] * 2, abs=0.7)
+    assert len(links(db)) == len(world.truth)
+
+
+def test_two_people_taking_turns_are_enough(db):
+    world = World()
+    for _ in range(5):
+        world.enter(0)
+        world.enter(1)
+    world.conclude(db)
+    assert (owned(world, db, 0), owned(world, db, 1)) == ({badge(0)}, {badge(1)})
+
+
+@pytest.mark.parametrize("passages", [0, 1, 2])
+def test_a_site_with_next_to_no_events_concludes_nothing(db, passages):
+    world = World()
+    for person in range(passages):
+        world.enter(person)
+    world.conclude(db)
+    assert (links(db), alerts(db)) == ({}, {})
+    assert db.execute("SELECT count(*) FROM identities WHERE reason != ''").fetchone()[0] == passages
+
+
+def test_an_id_seen_once_has_a_shortlist_and_no_link(db):
+    world = World().routine()
+    world.enter(50)
+    world.conclude(db)
+    assert identity(db, badge(50))["state"] == "learning"
+    assert "once" in identity(db, badge(50))["reason"]
+    assert db.execute("SELECT count(*) FROM candidates WHERE badge = ?", (badge(50),)).fetchone()[0] == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shuffled_ids_link_nobody_and_accuse_nobody(db, seed):
+    world = World(seed).routine(range(24), 8)
+    cards = [event.badge for event in world.events if isinstance(event, Signal)]
+    random.Random(seed).shuffle(cards)
+    world.events = [msgspec.structs.replace(e, badge=cards.pop()) if isinstance(e, Signal) else e for e in world.events]
+    world.conclude(db)
+    assert (links(db), alerts(db)) == ({}, {})
+
+
+def test_a_guard_who_is_always_there_owns_nothing(db):
+    world = World()
+    for number in range(60):
+        world.enter(number % 10, 99, cards={99: None}, hidden=[0])
+    world.conclude(db)
+    assert owned(world, db, 99) == {None}
+    assert identity(db, badge(0))["state"] != "linked"
+    assert owned(world, db, 1) == {badge(1)}
+
+
+def together(world, times):
+    for _ in range(times):
+        for person in (50, 51):
+            world.swipe(badge(person), world.now_s - 1.5)
+            world.face(person, world.now_s)
+        world.now_s += 100
+
+
+def test_two_ids_that_always_come_together_stay_unlinked_until_one_comes_alone(db):
+    world = World().routine()
+    together(world, 8)
+    world.conclude(db)
+    assert owned(world, db, 50) == owned(world, db, 51) == {None}
+    assert identity(db, badge(50))["state"] == "ambiguous"
+    assert "together" in identity(db, badge(50))["reason"]
+    world.enter(50)
+    world.enter(51)
+    world.conclude(db)
+    assert (owned(world, db, 50), owned(world, db, 51)) == ({badge(50)}, {badge(51)})
+
+
+def test_timing_parts_two_ids_that_always_come_together(db):
+    world = World().routine()
+    for _ in range(10):
+        for person, time_s in ((50, world.now_s), (51, world.now_s + 3)):
+            world.swipe(badge(person), time_s - 1.5)
+            world.face(person, time_s)
+        world.now_s += 100
+    world.conclude(db)
+    assert (owned(world, db, 50), owned(world, db, 51)) == ({badge(50)}, {badge(51)})
+
+
+def test_one_person_may_hold_two_ids(db):
+    world = World().routine()
+    second = [world.enter(3, cards={3: "spare"})[0] for _ in range(5)]
+    world.conclude(db)
+    assert identity(db, "spare")["person"] == identity(db, badge(3))["person"] is not None
+    assert {links(db)[track.name] for track in second} == {"spare"}
+    assert alerts(db) == {}
+
+
+def test_the_roster_lets_one_id_vouch_for_its_holders_other(db):
+    world = World().routine()
+    world.enter(3, cards={3: "spare"})
+    db.executemany("INSERT INTO roster VALUES (?, 0, NULL, '', 'holder 3')", [("spare",), (badge(3),)])
+    world.conclude(db)
+    assert identity(db, "spare")["state"] == "linked"
+
+
+def test_a_thief_does_not_become_the_owner_by_using_the_card_more(db):
+    world = World().routine()
+    stolen = [world.enter(60, cards={60: badge(2)})[0] for _ in range(15)]
+    world.conclude(db)
+    assert (owned(world, db, 2), owned(world, db, 60)) == ({badge(2)}, {None})
+    assert alerts(db) == {track.name: ("wrong-face", badge(2), "high") for track in stolen}
+
+
+def test_two_faces_that_take_turns_with_an_id_are_neither_linked_nor_accused(db):
+    world = World().routine()
+    for number in range(10):
+        world.enter(60 + number % 2, cards={60: "shared", 61: "shared"})
+    world.conclude(db)
+    assert identity(db, "shared")["state"] == "ambiguous"
+    assert alerts(db) == {}
+
+
+def test_a_reissued_card_is_learned_afresh(db):
+    world = World().routine()
+    db.execute("INSERT INTO roster VALUES (?, ?, NULL, '', '')", (badge(2), world.now_s - 30))
+    for _ in range(4):
+        world.enter(60, cards={60: badge(2)})
+    world.conclude(db)
+    assert owned(world, db, 2) == owned(world, db, 60) == {badge(2)}
+    assert len({row[0] for row in db.execute("SELECT person FROM identities WHERE badge = ?", (badge(2),))}) == 2
+    assert alerts(db) == {}
+
+
+def test_a_refused_swipe_shows_its_face_and_teaches_nothing(db):
+    world = World().routine()
+    for _ in range(6):
+        world.swipe("expired", world.now_s - 1.5, result="refused")
+        world.enter(60, cards={60: None})
+    world.conclude(db)
+    shown = db.execute(
+        "SELECT t.name FROM swipe_verdicts v JOIN signals s ON s.id = signal JOIN tracks t ON t.id = v.track"
+        " WHERE result = 'refused'"
+    )
+    assert [world.truth[name] for (name,) in shown] == [60] * 6
+    assert owned(world, db, 60) == {None}
+    assert alerts(db) == {}
+
+
+def test_wifi_sessions_alone_link_and_raise_no_alert(db):
+    world = World().routine(range(20), 8)
+    swipes = [event for event in world.events if isinstance(event, Signal)]
+    world.events = [event for event in world.events if event not in swipes]
+    for swipe in swipes:
+        world.swipe(swipe.badge, swipe.start_s - 20, swipe.zone, length_s=60, kind="wifi")
+    camera, _ = world.coverage()
+    store_events(db, "box", [*world.events, camera], world.now_s)
+    rebuild(db, POLICY, world.now_s)
+    assert all(card == badge(world.truth[name]) for name, card in links(db).items())
+    assert len(links(db)) > 0.8 * len(world.truth)
+    assert alerts(db) == {}
+
+
+def test_only_listed_ids_are_learned_and_others_still_swipe_validly(db):
+    world = World().routine()
+    db.executemany("INSERT INTO consents VALUES (?, 0, ?)", [(badge(0), None), (badge(1), world.now_s - 1)])
+    world.enter(60, cards={60: badge(5)})
+    world.conclude(db, LISTED)
+    assert set(links(db).values()) == {badge(0)}
+    assert {row[0] for row in db.execute("SELECT badge FROM candidates")} == {badge(0)}
+    assert identity(db, badge(1))["state"] == identity(db, badge(5))["state"] == "unlisted"
+    assert alerts(db) == {}
+
+
+@pytest.mark.parametrize(("policy", "expected"), [(POLICY, 1), (LISTED, 2)])
+def test_a_visitor_is_followed_across_doors_and_without_consent_for_a_day_only(db, policy, expected):
+    world, visits = World(noise=0.6).routine(), []
+    for _ in range(2):
+        visits += [world.enter(60, door=door, cards={60: None})[0] for door in ("north", "south")]
+        world.now_s += 86_400
+    world.conclude(db, policy)
+    found = persons(db, visits)
+    assert (found[0], found[2]) == (found[1], found[3])
+    assert len(set(found)) == expected
+
+
+@pytest.mark.parametrize(("gap_s", "hops", "same"), [(0, (), False), (30, (), True), (30, (60,), False)])
+def test_one_face_is_never_in_two_places(db, gap_s, hops, same):
+    world = World().routine()
+    both = [world.face(3, world.now_s), world.face(3, world.now_s + gap_s, "south")]
+    world.conclude(db, replace(POLICY, hops=tuple(Hop(between=("north", "south"), min_travel_s=s) for s in hops)))
+    assert (len(set(persons(db, both))) == 1) == same
+
+
+def test_the_order_of_arrival_changes_nothing(db, tmp_path):
+    world, other = World(noise=1.2).routine(), open_store(tmp_path / "other")
+    world.enter(1, 60, cards={60: None})
+    world.conclude(db)
+    random.Random(0).shuffle(world.events)
+    world.conclude(other)
+    query = "SELECT name, observation, person, badge, confidence FROM tracks JOIN track_verdicts ON track = id"
+    assert set(map(tuple, db.execute(query))) == set(map(tuple, other.execute(query)))
+    other.close()
+
+
+def test_a_change_of_models_keeps_old_links_and_learns_new_templates(db):
+    world = World().routine()
+    world.model, world.looks = "newer", world.rng.normal(size=world.looks.shape)
+    world.routine().conclude(db)
+    assert links(db) == {name: badge(person) for name, person in world.truth.items()}
+    assert db.execute("SELECT count(DISTINCT person) FROM track_verdicts").fetchone()[0] == 12
+    assert alerts(db) == {}
+
+
+def correct(db, kind, track, card=None):
+    query = "INSERT INTO corrections SELECT NULL, ?, id, ?, NULL, 'test', 0, NULL FROM tracks WHERE name = ?"
+    db.execute(query, (kind, card, track))
+
+
+@pytest.mark.parametrize("person", [50, 51])
+def test_one_confirmation_settles_two_companions(db, person):
+    world = World().routine()
+    together(world, 8)
+    world.store(db)
+    correct(db, "is", next(name for name, who in world.truth.items() if who == person), badge(50))
+    world.conclude(db)
+    assert (owned(world, db, person), owned(world, db, 101 - person)) == ({badge(50)}, {badge(51)})
+
+
+def test_one_rejection_drops_a_track_and_three_drop_the_person(db):
+    world = World().routine(rounds=10)
+    world.store(db)
+    first, *others = [name for name, who in world.truth.items() if who == 4]
+    correct(db, "is-not", first, badge(4))
+    world.conclude(db)
+    assert [links(db).get(name) for name in (first, *others)] == [None] + [badge(4)] * 9
+    for name in others[:2]:
+        correct(db, "is-not", name, badge(4))
+    world.conclude(db)
+    assert owned(world, db, 4) == {None}
