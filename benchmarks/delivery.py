@@ -62,6 +62,7 @@ def _copy_concluded(source: Path, state: Path) -> None:
         if not is_current(db):
             rebuild(db, POLICY, time.time())
     shutil.copytree(source, state)
+    sync(state / FILE_NAME)  # or central's first checkpoint would wait for the whole copy
 
 
 def _alert_delay(

@@ -1,6 +1,7 @@
 """Central's end of the broker: events in; receipts and status out."""
 
 import logging
+import re
 import shutil
 import sqlite3
 import time
@@ -120,7 +121,7 @@ class Hub:
 
     def _log_new(self, warnings: list[str]) -> None:
         """Log each warning once, however its figures change."""
-        current = {"".join(letter for letter in warning if not letter.isdigit()): warning for warning in warnings}
+        current = {re.sub(r" \d+ ", " ", warning): warning for warning in warnings}
         for key in current.keys() - self._logged:
             log.warning("%s", current[key])
         self._logged = set(current)

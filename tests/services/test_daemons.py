@@ -1,13 +1,16 @@
 """The two daemons as an installer meets them."""
 
 import stat
+import time
 
 import httpx
 import pytest
 
+from central.certificates import pem_expiry_s
 from protocol.settings import Broker
 from replay.broker import free_port
 from tests.brokers import wait_until
+from tests.cli.sites import Installation
 from tests.parcels import swipe
 from tests.scenes import small_site
 from tests.services.processes import CentralService, doorsight, retained_status, write_site
@@ -25,6 +28,19 @@ def test_edge_until_drained_sends_footage_and_log_once(tmp_path, broker, launch)
         assert central.rows("SELECT count(*) FROM tracks UNION ALL SELECT count(*) FROM signals") == [(2,), (2,)]
     assert central.rows("SELECT DISTINCT role FROM coverage ORDER BY 1") == [("camera",), ("swipe",)]
     assert "00100" not in result.stderr + central.log
+
+
+def test_a_box_delivers_over_tls_and_reports_its_certificate_but_not_its_key(tmp_path):
+    with Installation(tmp_path) as site:
+        settings, config = site.add("lobby"), tmp_path / "lobby" / "site.toml"
+        settings.certificate.write_text(settings.key.read_text() + settings.certificate.read_text())
+        config.write_text(f"{config.read_text()}\n{LOG}")
+        config.with_name("badges.csv").write_text("time,id,zone\n2026-03-02 08:00:00,4711,front\n")
+        site.start_broker()
+        site.start_central()
+        site.run("edge", "--config", config, "--until-drained")
+        reported = retained_status(site.mqtt, "lobby")["certificate"]
+        assert pem_expiry_s(reported) > time.time() and "PRIVATE" not in reported
 
 
 @pytest.mark.parametrize(
