@@ -38,8 +38,8 @@ def _by_arrival(packets: Iterable[Packet]) -> Iterator[Packet]:
     """Their time stamps are often made up. They are large, so those between looks are left out at once."""
     kept_s = 0.0
     for packet in packets:
-        if not 0 <= time.time() - kept_s < LOOK_INTERVAL_S:
-            stamp(packet, kept_s := time.time())
+        if (time_s := time.time()) // LOOK_INTERVAL_S != kept_s // LOOK_INTERVAL_S:
+            stamp(packet, kept_s := time_s)
             yield packet
 
 

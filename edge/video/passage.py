@@ -15,7 +15,9 @@ from models.detection import Box, Face, overlap
 from models.quality import Quality, assess
 
 # Raising it gives the describer more choice, for 100 KB each while a track is open.
-KEPT_PORTRAITS = 12
+KEPT_PORTRAITS = 10
+# How much better a view must be to replace one. Raising it saves cutting them out, and keeps slightly worse ones.
+MIN_GAIN = 1.1
 # Movement, in the face's own sides, that tells a person from a poster.
 # Raising it bears more jitter of a still face's box, and drops people who are seen only briefly.
 MIN_TRAVEL_SIDES = 0.35
@@ -74,7 +76,7 @@ class Passage:
         worth = quality.overall * face.score * (1 - crowding) ** 2 * overlap(face.box, picture.whole) ** 2
         if len(self.portraits) == KEPT_PORTRAITS:
             worst = min(self.portraits, key=lambda portrait: portrait.worth)
-            if worth < worst.worth:
+            if worth < MIN_GAIN * worst.worth:
                 return
             self.portraits.remove(worst)
         window = picture.window(around(face, 1.8), min(1.0, 0.9 * CROP_PX / face.side), colour=True)

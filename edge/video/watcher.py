@@ -13,8 +13,8 @@ from edge.video.tracker import Tracker
 from edge.video.trail import Sighting
 from models.detection import Detector
 
-# Just under a tenth of a second. Raising it saves time, and loses faces that move fast or pass close to others.
-LOOK_INTERVAL_S = 0.095
+# Raising it saves time, and loses faces that move fast or pass close to others.
+LOOK_INTERVAL_S = 0.125
 # How long after the last movement every frame is still decoded.
 WAKEFUL_S = 0.6
 # A longer gap between pictures could hide a passage, so it ends the span that the camera vouches for.
@@ -52,7 +52,9 @@ class Watcher:
         return min(self.seen_s, self._tracker.open_since_s)
 
     def wants(self, time_s: float) -> bool:
-        return time_s > self.blind_until_s and not -MAX_GAP_S < time_s - self.seen_s < self.interval_s
+        """The first picture of each interval, so that the mean rate of looks does not depend on the camera's."""
+        due = abs(time_s - self.seen_s) > MAX_GAP_S or time_s // self.interval_s > self.seen_s // self.interval_s
+        return due and time_s > self.blind_until_s
 
     def recognises(self, picture: Picture) -> bool:
         return self._lookout is not None and self._lookout.recognises(picture)
