@@ -13,8 +13,9 @@ from central.inference.credentials import Credentials, Issue
 from central.inference.evidence import Evidence
 from central.inference.gallery import Gallery
 from central.inference.identities import Standing, describe_identities
-from central.inference.learner import Knowledge, Learned, learn
+from central.inference.learner import learn
 from central.inference.observations import Observations
+from central.inference.rounds import Knowledge, Learned
 from central.inference.scene import LINKED, SWIPE, Owners, Scene
 from central.inference.verdicts import Verdict, person_name
 from central.settings import Policy

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from central.inference.learner import Knowledge
+from central.inference.rounds import Knowledge
 from central.inference.timing import Delay
 
 
