@@ -15,8 +15,9 @@ from central.inference.gallery import Gallery
 from central.inference.identities import Standing, describe_identities
 from central.inference.learner import learn
 from central.inference.observations import Observations
+from central.inference.ownership import Ownership
 from central.inference.rounds import Knowledge, Learned
-from central.inference.scene import LINKED, SWIPE, Owners, Scene
+from central.inference.scene import LINKED, SWIPE, Scene
 from central.inference.verdicts import Verdict, person_name
 from central.settings import Policy
 
@@ -78,7 +79,7 @@ def _name_people(
     for issue in sure:
         if issue.holder in linked:
             names[owners.person[issue.holder]] = linked[issue.holder][0]
-    links = [_link(issue, owners) for issue in sure]
+    links = [_link(issue, learned.ownership) for issue in sure]
     for issue, link in zip(sure, links, strict=True):
         linked.setdefault(issue.holder, (names[link.person], link.confidence))
     return names, links
@@ -94,9 +95,10 @@ def _to_keep(scene: Scene, learned: Learned, links: list[Link], evidence: Eviden
     return replace(learned.knowledge, gallery=Gallery.of(scene.faces, replace(grouping, weight=grouping.weight * kept)))
 
 
-def _link(issue: Issue, owners: Owners) -> Link:
-    person, confidence = int(owners.person[issue.holder]), float(owners.confidence[issue.holder])
-    return Link(issue.badge, issue.since_s, issue.until_s, issue.learn_from_s, person, confidence)
+def _link(issue: Issue, ownership: Ownership) -> Link:
+    owners, holder = ownership.owners, issue.holder
+    found = int(owners.person[holder]), float(owners.confidence[holder]), float(ownership.hits[holder])
+    return Link(issue.badge, issue.since_s, issue.until_s, issue.learn_from_s, *found)
 
 
 def _confirm(seen: Observations, verdict: Verdict, linked: dict[int, tuple[str, float]]) -> None:

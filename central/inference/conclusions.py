@@ -79,6 +79,7 @@ class Link:
     learn_from_s: float
     person: int
     confidence: float
+    passages: float  # made by that person with this ID
 
 
 @dataclass(frozen=True)

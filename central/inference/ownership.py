@@ -12,6 +12,7 @@ from central.inference.corrections import confirmed_owners, corrected_log_odds
 from central.inference.scene import Grouping, Owners, Scene
 
 SHORTLIST = 5
+VOUCHED_HITS = 2  # what a confirmed track counts for
 HOPELESS_LOG_ODDS = -12.0
 # Two IDs compete for a person when they claim this share of the same passages. Otherwise the person may hold both.
 RIVAL_OVERLAP = 0.5
@@ -57,6 +58,7 @@ def decide(scene: Scene, claims: Claims, looks: Likeness, grouping: Grouping) ->
     partner = _partners(claims, log_odds, contest.chosen, Owners(person, confidence))
     confidence = np.where(partner == NOBODY, confidence, np.minimum(confidence, SHARED_CONFIDENCE))
     owners = confirmed_owners(scene, looks, grouping, Owners(person, confidence))
+    hits += VOUCHED_HITS * np.bincount(scene.corrections.confirmed[:, 1], minlength=count)
     return Ownership(owners, shortlists, hits, contested, partner)
 
 

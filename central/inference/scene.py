@@ -8,7 +8,7 @@ from central.inference.arrays import Bools, Floats, Ints
 
 SWIPE, WIFI = 0, 1
 # How sure an ID must be of its person to be linked. Raising it trades recall for precision.
-LINKED = 0.97
+LINKED = 0.95
 
 
 def _no_pairs() -> Ints:

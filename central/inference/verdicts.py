@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from central.inference.alerts import Suspicion, suspicions
-from central.inference.arrays import NOBODY, Ints, best_of_each, firsts
+from central.inference.arrays import NOBODY, Ints, best_of_each, firsts, totals
 from central.inference.assignment import Judged
 from central.inference.conclusions import Alert, Link, SwipeVerdict, TrackVerdict, Verdicts
 from central.inference.journeys import possible_journeys
@@ -18,6 +18,9 @@ from protocol.messages import event_name
 
 # How sure a track's person must be. Raising it trades recall for precision.
 SURE = 0.9
+# Over the square of an owner's passages: the chance that a matching face without the ID is an unknown look-alike.
+# Raising it makes a young site wait longer before it names such a face.
+LOOK_ALIKE = 1.0
 
 
 def person_name(first_track: str) -> str:
@@ -76,20 +79,21 @@ class Verdict:
 
     def _name(self, judged: Judged, person: Ints, names: Sequence[str], links: Sequence[Link]) -> None:
         links_of = defaultdict(list)
-        for each in links:
-            links_of[each.person].append(each)
+        for link in links:
+            links_of[link.person].append(link)
         swiped, start_s = self._own_swipes(judged), self._tracks.start_s.tolist()
-        faces = np.flatnonzero(judged.scene.faces.usable)
-        for face, who, chance in zip(
-            faces.tolist(), person[faces].tolist(), judged.assignment.confidence[faces].tolist(), strict=True
-        ):
+        carried = totals(judged.scene.pairs.face, judged.assignment.owned, len(person)).clip(0, 1).tolist()
+        people, chances = person.tolist(), judged.assignment.confidence.tolist()
+        for face in np.flatnonzero(judged.scene.faces.usable).tolist():
+            who = people[face]
             self.person[face] = person_name(self._tracks.name[face]) if who == NOBODY else names[who]
-            held = [
-                link for link in links_of[who] if max(link.since_s, link.learn_from_s) <= start_s[face] < link.until_s
-            ]
-            link = next((link for link in held if link.badge == swiped.get(face)), held[0]) if held else None
-            if link and chance * link.confidence >= SURE:
-                self.badge[face], self.confidence[face] = link.badge, chance * link.confidence
+            if held := [
+                each for each in links_of[who] if max(each.since_s, each.learn_from_s) <= start_s[face] < each.until_s
+            ]:
+                link = next((each for each in held if each.badge == swiped.get(face)), held[0])
+                look_alike = (1 - carried[face]) * LOOK_ALIKE / max(held[0].passages, 1) ** 2
+                if (confidence := chances[face] * link.confidence * (1 - look_alike)) >= SURE:
+                    self.badge[face], self.confidence[face] = link.badge, confidence
 
     def _own_swipes(self, judged: Judged) -> dict[int, str]:
         """The ID that each face swiped as its own: of a person's several, the one to show."""
