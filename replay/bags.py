@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +25,9 @@ COLUMNS = Columns(
 MAX_BAG_SIZE = 500
 # That a given face belongs to a given ID of its bag, against neither having a partner there.
 PAIR_ODDS, COMPLETE_PAIR_ODDS = 8.0, 1000.0
-COMPLETE_TRUST = 0.95
+COMPLETE_TRUST, COMPLETE_MISSED = 0.95, 0.005
+# Bags are often chosen for holding one ID, so they say little of how common its face is.
+UNSEEN_FACES = 400
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,14 @@ def discover(bags: Sequence[Bag], vectors: Sequence[Floats | None], *, complete:
     sighting, face = ranges(first_face[bag_of], first_face[bag_of + 1])
     odds = (COMPLETE_PAIR_ODDS if complete else PAIR_ODDS) / np.diff(first_face)[bag_of[sighting]]
     sightings = Sightings(holder, np.full(len(holder), SWIPE), np.ones(len(holder), bool), len(names))
-    scene = Scene(_faces(vectors, first_face), sightings, Pairs(sighting, face, sighting, odds), borrowed=0)
+    scene = Scene(
+        _faces(vectors, first_face),
+        sightings,
+        Pairs(sighting, face, sighting, odds),
+        borrowed=0,
+        unseen_faces=UNSEEN_FACES,
+    )
+    scene = replace(scene, missed=COMPLETE_MISSED) if complete else scene
     learned = learn(scene)
 
     owners = learned.ownership.owners

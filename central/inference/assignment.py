@@ -10,9 +10,6 @@ from central.inference.gallery import NEAREST, Scores
 from central.inference.matching import edge_chances
 from central.inference.scene import SWIPE, WIFI, Owners, Scene
 
-# Faces of unknown people that every site is taken to have had already. Raising it makes a new person more likely
-# than a known one, and lets a site of two or three people link sooner.
-UNSEEN_FACES = 60
 CERTAIN_LOG_RATIO = 60.0
 
 
@@ -24,8 +21,8 @@ class Population:
     newcomers: float  # the share of faces that belong to no template
 
     @staticmethod
-    def of(usable_faces: int, sizes: Floats) -> "Population":
-        total = usable_faces + UNSEEN_FACES
+    def of(scene: Scene, sizes: Floats) -> "Population":
+        total = int(scene.faces.usable.sum()) + scene.unseen_faces
         return Population(total, float(1 - sizes.sum() / total))
 
 

@@ -8,9 +8,6 @@ from central.inference.arrays import Floats, Ints, highest, ranges, totals
 from central.inference.assignment import Assignment, Likeness
 from central.inference.scene import Scene
 
-# At least this share of sightings miss their maker's face though other faces are seen. Raising it forgives more
-# misses, and needs more passages to tell a holder from a frequent companion.
-MISSED, MISSED_IN_BAGS = 0.08, 0.005
 NEGLIGIBLE_LIFT = 0.05
 
 
@@ -34,7 +31,7 @@ class _Slots:
 
     def __init__(self, scene: Scene) -> None:
         pairs, usable = scene.pairs, scene.faces.usable[scene.pairs.face]
-        seen = (1 - scene.borrowed) * (1 - (MISSED if scene.borrowed else MISSED_IN_BAGS))
+        seen = (1 - scene.borrowed) * (1 - scene.missed)
         self.by_holder = seen * usable * pairs.odds / (1 + totals(pairs.slot, pairs.odds, 0))[pairs.slot]  # (pairs,)
         self.miss = 1 - totals(pairs.slot, self.by_holder, 0)  # that the holder shows no usable face in it
         self.sighting = np.zeros(len(self.miss), int)

@@ -86,7 +86,7 @@ class Rounds:
         calibration = (
             _calibrate(scores, grouping, impostors) if grouping.count > 1 else guess_calibration(faces, metric)
         )
-        population = Population.of(int(faces.usable.sum()), gallery.sizes)
+        population = Population.of(scene, gallery.sizes)
         looks = likeness(scores, calibration, population, searched, scores.find(pinned, grouping.person[pinned]))
         assignment = assign(scene, looks, owners)
         claims = weigh_claims(scene, looks, population, grouping, owners, assignment, linkable)

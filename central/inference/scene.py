@@ -65,6 +65,12 @@ class Scene:
     # The share of sightings made by someone other than the holder. Raising it brings more wrong-face alerts,
     # false ones too, and slows linking.
     borrowed: float = 0.03
+    # At least this share of sightings miss their maker's face though other faces are seen. Raising it forgives more
+    # misses, and needs more passages to tell a holder from a frequent companion.
+    missed: float = 0.08
+    # Faces of unknown people that are taken to have passed already. Raising it makes a new person likelier than a
+    # known one, and lets a face that is always there link to an ID that is always there.
+    unseen_faces: int = 60
 
     @property
     def pair_holder(self) -> Ints:

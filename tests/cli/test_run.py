@@ -1,19 +1,14 @@
 import csv
 import shutil
-import subprocess
-import sys
 from datetime import datetime
 
 import pytest
 
 from tests.scenes import START, small_site
+from tests.services.processes import doorsight
 
 FILES = ["alerts.csv", "identities.csv", "report.html", "tracks.csv"]
 PEOPLE = (0, 1, 2, 3, 4) * 2
-
-
-def doorsight(*arguments):
-    return subprocess.run([sys.executable, "-m", "cli", *map(str, arguments)], capture_output=True, text=True)
 
 
 def table(path):
