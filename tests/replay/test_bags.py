@@ -49,7 +49,7 @@ def test_the_command_finds_the_face_that_is_in_every_bag(tmp_path, method):
     rows = ["observation,id,face"]
     for bag in range(6):
         for person in (0, 1 + 2 * bag, 2 + 2 * bag):
-            cv2.imwrite(str(tmp_path / f"{person}-{bag}.png"), orl.people()[person][bag])
+            cv2.imwrite(str(tmp_path / f"{person}-{bag}.png"), np.roll(orl.people()[person][0], bag, axis=1))
             rows += [f"{bag},id{person},", f"{bag},,{person}-{bag}.png"]
     (tmp_path / "bags.csv").write_text("\n".join(rows))
     options = ["--cropped", "--complete", "--models", "builtin", "--method", method, "--selector", "top"]
