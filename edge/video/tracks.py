@@ -1,9 +1,10 @@
 """Make a Track of a finished passage: its name, its descriptor and its thumbnail."""
 
 import cv2
+import numpy as np
 
 from edge.video.passage import Passage, Portrait
-from edge.video.picture import brightened
+from edge.video.picture import ORDINARY_LEVEL
 from edge.video.settings import Camera
 from models.alignment import align
 from models.arrays import Pixels
@@ -52,6 +53,8 @@ class TrackMaker:
 
 
 def _thumbnail(crop: Pixels) -> bytes:
-    lit = brightened(crop)
+    """A backlit face has its shadows lifted, for a person has to recognise it."""
+    gamma = np.clip(np.log(ORDINARY_LEVEL / 256) / np.log((crop.mean() + 0.5) / 256), 0.5, 1)
+    lit = cv2.LUT(crop, np.rint(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8))
     encodings = (cv2.imencode(".jpg", lit, [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for quality in JPEG_QUALITIES)
     return next(encoded.tobytes() for encoded in encodings if encoded.size <= MAX_THUMBNAIL_BYTES)
