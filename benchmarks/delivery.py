@@ -69,6 +69,9 @@ def _alert_delay(
     uplink: Uplink, broker: Broker, db: sqlite3.Connection, campus: Campus, events: Events, seconds: int
 ) -> Iterator[Figure]:
     """From the box being handed the coverage that closes an observation, to a subscriber having its alert."""
+    # Unlike a running site's, this store holds a month of alerts that the notifier has yet to look through.
+    untold = "SELECT 1 FROM alerts WHERE revision > (SELECT coalesce(max(revision), 0) FROM channels) LIMIT 1"
+    wait_until(lambda: not db.execute(untold).fetchall())
     reaches_s, vouched_s, started_s = [0.0], [0.0], time.monotonic()
     with Connection(broker, [topic(CENTRAL, "alert")]) as listener:
         for turn in range(seconds * VOUCHES_A_SECOND):

@@ -15,7 +15,7 @@ from protocol.receipts import Doubt, Receipt
 from protocol.topics import Address, parse_topic
 
 # Of central's announcements, only these fields are known to name nobody.
-PLAIN_FIELDS = ("kind", "zone", "severity", "state", "time", "withdrawn", "confidence")
+PLAIN_FIELDS = ("event_type", "severity", "zone", "camera", "time", "state", "confidence")
 
 
 @dataclass(frozen=True)
@@ -103,4 +103,4 @@ def _plain_fields(payload: bytes) -> dict[str, object]:
         fields = msgspec.json.decode(payload, type=dict[str, object])
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return {}
-    return {"type" if name == "kind" else name: fields[name] for name in PLAIN_FIELDS if name in fields}
+    return {name: fields[name] for name in PLAIN_FIELDS if name in fields}

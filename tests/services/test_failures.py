@@ -140,7 +140,7 @@ def test_a_wrong_or_jumping_clock_warns_and_raises_no_alert(tmp_path, mosquitto,
             box.give([swipe(number)])
             wait_until(box.drained)
             claimed_s = time.time() + errors_s[name]
-            span = Coverage(source=name, role="swipe", zones=(name,), since_s=claimed_s - 20, until_s=claimed_s + 25)
+            span = Coverage(source=name, role="swipe", zones=(name,), since_s=claimed_s - 20, until_s=claimed_s + 45)
             box.give(errors_s[name])
             box.give([span])
             wait_until(box.drained)
