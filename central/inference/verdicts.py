@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from zlib import crc32
 
 import numpy as np
 
@@ -26,6 +27,18 @@ LOOK_ALIKE = 1.0
 def person_name(first_track: str) -> str:
     """A person is named after their first track, so the name lasts from one rebuild to the next."""
     return event_name("p", first_track)[:13]
+
+
+def _observation_names(seen: Observations) -> list[str]:
+    """From each one's first event. They begin with its time, so that the store's index grows at its end."""
+    tracks, signals = seen.evidence.tracks, seen.evidence.signals
+    names = [*tracks.name, *(signals.name[first] for first in seen.first_signal.tolist())]
+    first = firsts(np.concatenate(seen.numbers))
+    start_s = np.append(tracks.start_s, seen.when.start_s)[first].astype(int)
+    return [
+        f"o{time_s:x}{crc32(names[event].encode()):08x}"
+        for event, time_s in zip(first.tolist(), start_s.tolist(), strict=True)
+    ]
 
 
 class Verdict:
@@ -61,14 +74,11 @@ class Verdict:
         self.person[face], self.badge[face], self.confidence[face] = name, badge, 1
 
     def finish(self) -> Verdicts:
-        tracks, signals, seen = self._tracks, self._seen.evidence.signals, self._seen
+        tracks, seen = self._tracks, self._seen
         if self._policy.privacy.learn == "listed":
             self._end_journeys_daily()
         of_track, of_sighting = seen.numbers
-        first_names = [*tracks.name, *(signals.name[first] for first in seen.first_signal.tolist())]
-        names = [
-            event_name("o", first_names[first])[:13] for first in firsts(np.append(of_track, of_sighting)).tolist()
-        ]
+        names = _observation_names(seen)
         columns = (tracks.row.tolist(), of_track.tolist(), self.person, self.badge, self.confidence.round(3).tolist())
         track_verdicts = [
             TrackVerdict(row, names[observation], person, badge, confidence if badge else None)

@@ -14,7 +14,8 @@ import numpy as np
 from central.inference.conclusions import Alert, Conclusions, Memory, Verdicts
 from central.store.database import counter, transaction
 
-ROWS_A_TRANSACTION = 2000
+# Raising it writes each page of an index fewer times, and keeps ingest waiting for longer.
+ROWS_A_TRANSACTION = 20_000
 _IN_KEYS = "IN (SELECT value FROM json_each(?))"
 
 

@@ -12,6 +12,13 @@ from protocol.errors import InputError
 SCHEMA = Path(__file__).parent / "schema"
 FILE_NAME = "central.db"
 BUSY_TIMEOUT_S = 60
+PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",  # a receipt promises that an event outlives a power cut
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    "cache_spill = OFF",  # a large transaction writes each page once
+)
 Counter = Literal["changes", "concluded", "revision", "decisions"]
 
 
@@ -23,8 +30,7 @@ def open_store(folder: Path) -> sqlite3.Connection:
         folder.chmod(0o700)
         db = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
         db.row_factory = sqlite3.Row
-        # synchronous = FULL, because a receipt promises that an event outlives a power cut.
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+        for pragma in PRAGMAS:
             db.execute(f"PRAGMA {pragma}")
         migrate(db, SCHEMA)
     except (OSError, sqlite3.DatabaseError) as error:
