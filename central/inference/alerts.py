@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 
 import numpy as np
 
-from central.hours import Hours
 from central.inference.arrays import NOBODY, Bools, Floats, highest, members, totals
 from central.inference.assignment import Judged
 from central.inference.observations import Observations
 from central.inference.scene import SWIPE
 from central.inference.surroundings import GROUP_S, Surroundings
 from central.inference.timing import Stretches
-from central.settings import Policy
 
 # How sure it must be that a face made no valid swipe. Raising it gives fewer alerts, false and true.
 BLAME = 0.9
@@ -33,27 +30,23 @@ class Suspicion:
     withheld: bool
 
 
-def suspicions(
-    seen: Observations, judged: Judged, considered: Bools, staff: Bools, policy: Policy
-) -> Iterator[Suspicion]:
+def suspicions(seen: Observations, judged: Judged, considered: Bools, staff: Bools) -> Iterator[Suspicion]:
     """For the `considered` faces. `staff` marks those that own an ID, which rank below unknown ones."""
     tracks, scene = seen.evidence.tracks, judged.scene
     valid = (judged.assignment.made - judged.assignment.borrowed) * (scene.pair_kind == SWIPE)
     entitled = totals(scene.pairs.face, valid, len(tracks))
     surroundings = Surroundings(seen, judged, entitled)
-    unexplained = np.flatnonzero(considered & seen.expected & (entitled <= 1 - BLAME)).tolist()
+    unexplained = np.flatnonzero(considered & seen.on_record & (entitled <= 1 - BLAME)).tolist()
     suspects = [face for face in unexplained if entitled[face] + surroundings.excuse(face) <= 1 - BLAME]
     swiped = _wrong_swipes(judged, seen.when, suspects, valid, surroundings)
     in_step = _in_step(seen, judged, entitled, staff)
-    hours = {zone.name: [Hours.parse(text) for text in zone.open_hours] for zone in policy.zones}
     accused = np.zeros(len(tracks), bool)
     for face in sorted(suspects, key=lambda face: face not in swiped):
         if surroundings.repeats(face, accused):
             continue
         accused[face] = True
         kind = "wrong-face" if face in swiped else "tailgate" if surroundings.in_company(face) else "unbadged"
-        local = datetime.fromtimestamp(tracks.start_s[face], policy.timezone)
-        if face in swiped or not any(local in each for each in hours.get(seen.evidence.zones[tracks.zone[face]], ())):
+        if face in swiped or seen.expected[face]:
             severity = SEVERITY[kind][int(staff[face])] if scene.faces.usable[face] else "low"
             yield Suspicion(face, kind, swiped.get(face, NOBODY), severity, not in_step[face])
 

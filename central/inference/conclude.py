@@ -9,13 +9,13 @@ import numpy as np
 from central.inference.arrays import NOBODY, Floats, best_of_each, firsts, members, totals
 from central.inference.assignment import Judged, by_timing
 from central.inference.conclusions import Conclusions, Door, Link, Memory
-from central.inference.credentials import Credentials, Issue
+from central.inference.credentials import Issue
 from central.inference.evidence import Evidence
 from central.inference.gallery import Gallery
 from central.inference.identities import Standing, describe_identities
 from central.inference.learner import learn
+from central.inference.links import make_links
 from central.inference.observations import Observations
-from central.inference.ownership import Ownership
 from central.inference.rounds import Knowledge, Learned
 from central.inference.scene import LINKED, SWIPE, Scene
 from central.inference.verdicts import Verdict, person_name
@@ -26,15 +26,14 @@ TRUSTED_PASSAGES = 20
 
 
 def conclude(evidence: Evidence, policy: Policy, now_s: float, *, whole: bool) -> Conclusions:
-    credentials = Credentials(evidence, listed=policy.privacy.learn == "listed", now_s=now_s)
-    seen = Observations(evidence, credentials, None, whole)
+    seen = Observations(evidence, policy, now_s, None, whole)
     verdict, issues = Verdict(seen, policy), _issues_by_use(seen)
     linked: dict[int, tuple[str, float]] = {}
     standings, memories, passages = [], {}, np.zeros(len(evidence.cameras))
     for model in _models_by_age(evidence):
         scene = seen.scene(model)
         learned = learn(scene, seen.timing.refit)
-        names, links = _name_people(seen, learned, issues, linked)
+        names, links = _name_people(seen, scene, learned, issues, linked)
         judged = Judged(seen.scene(model), learned.looks.scores, learned.assignment, learned.ownership.owners)
         person, chance = verdict.add(judged, names, links), learned.assignment.confidence
         order = np.argsort(-evidence.tracks.quality * chance**20, kind="stable")
@@ -69,7 +68,7 @@ def _issues_by_use(seen: Observations) -> list[Issue]:
 
 
 def _name_people(
-    seen: Observations, learned: Learned, issues: list[Issue], linked: dict[int, tuple[str, float]]
+    seen: Observations, scene: Scene, learned: Learned, issues: list[Issue], linked: dict[int, tuple[str, float]]
 ) -> tuple[list[str], list[Link]]:
     """Name one model's people and list their links. A holder whom an earlier model linked keeps that name."""
     person, owners = learned.grouping.person, learned.ownership.owners
@@ -79,7 +78,7 @@ def _name_people(
     for issue in sure:
         if issue.holder in linked:
             names[owners.person[issue.holder]] = linked[issue.holder][0]
-    links = [_link(issue, learned.ownership) for issue in sure]
+    links = make_links(scene, learned, sure)
     for issue, link in zip(sure, links, strict=True):
         linked.setdefault(issue.holder, (names[link.person], link.confidence))
     return names, links
@@ -93,12 +92,6 @@ def _to_keep(scene: Scene, learned: Learned, links: list[Link], evidence: Eviden
     midnight = datetime.fromtimestamp(start_s[-1], policy.timezone).replace(hour=0, minute=0, second=0)
     kept = np.isin(grouping.person, [link.person for link in links]) | (start_s >= midnight.timestamp())
     return replace(learned.knowledge, gallery=Gallery.of(scene.faces, replace(grouping, weight=grouping.weight * kept)))
-
-
-def _link(issue: Issue, ownership: Ownership) -> Link:
-    owners, holder = ownership.owners, issue.holder
-    found = int(owners.person[holder]), float(owners.confidence[holder]), float(ownership.hits[holder])
-    return Link(issue.badge, issue.since_s, issue.until_s, issue.learn_from_s, *found)
 
 
 def _confirm(seen: Observations, verdict: Verdict, linked: dict[int, tuple[str, float]]) -> None:

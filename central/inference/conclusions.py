@@ -79,7 +79,7 @@ class Link:
     learn_from_s: float
     person: int
     confidence: float
-    passages: float  # made by that person with this ID
+    look_alike: float  # the chance that a matching face without the ID is someone else
 
 
 @dataclass(frozen=True)

@@ -26,14 +26,13 @@ class Judge:
         self.delays = {camera: delay for memory in memories.values() for camera, delay in memory.delays}
 
     def judge(self, evidence: Evidence, now_s: float) -> Verdicts:
-        credentials = Credentials(evidence, listed=self._policy.privacy.learn == "listed", now_s=now_s)
-        seen = Observations(evidence, credentials, self.delays, whole=False)
+        seen = Observations(evidence, self._policy, now_s, self.delays, whole=False)
         verdict = Verdict(seen, self._policy)
         known = [
             (number, self._galleries[name]) for number, name in enumerate(evidence.models) if name in self._galleries
         ]
         for model, gallery in known:
-            judged = gallery.judge(seen.scene(model), evidence, credentials)
+            judged = gallery.judge(seen.scene(model), evidence, seen.credentials)
             verdict.add(judged, gallery.names, gallery.links_of(judged.assignment.person))
         if not known:
             verdict.add(by_timing(seen.scene(NOBODY)), [], [])

@@ -1,16 +1,19 @@
 """Arrange the evidence for the learner: sightings, observations, and where a missing swipe counts."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
 
-from central.inference.arrays import NOBODY, Floats, Ints, firsts, highest, members, ranges, runs
+from central.hours import Hours
+from central.inference.arrays import NOBODY, Bools, Floats, Ints, firsts, highest, members, ranges, runs
 from central.inference.completeness import by_zone
 from central.inference.credentials import Credentials
 from central.inference.evidence import Evidence
 from central.inference.scene import SWIPE, Corrections, Faces, Scene, Sightings
 from central.inference.timing import Delay, Stretches, Timing
+from central.settings import Policy
 
 # One ID's signals this close in one zone are one sighting: a second try at the reader, or a session's next piece.
 REPEAT_S, SESSION_BREAK_S = 8.0, 60.0
@@ -23,14 +26,21 @@ class Observations:
     """What is the same for every model. With `whole`, nothing more will arrive, so everything is closed."""
 
     def __init__(
-        self, evidence: Evidence, credentials: Credentials, delays: Mapping[tuple[str, str], Delay] | None, whole: bool
+        self,
+        evidence: Evidence,
+        policy: Policy,
+        now_s: float,
+        delays: Mapping[tuple[str, str], Delay] | None,
+        whole: bool,
     ) -> None:
-        self.evidence, self.credentials = evidence, credentials
+        self.evidence = evidence
+        self.credentials = Credentials(evidence, listed=policy.privacy.learn == "listed", now_s=now_s)
         self._records = by_zone(evidence.zones, evidence.spans, evidence.doubts)
         self._form_sightings()
         self.timing = Timing(evidence, self.when, delays)
         self._together = _together(evidence)
         self._check_completeness(whole)
+        self.expected = self.on_record & ~_in_open_hours(evidence, policy)
 
     def scene(self, model: int) -> Scene:
         tracks = self.evidence.tracks
@@ -95,19 +105,29 @@ class Observations:
         tracks, when = self.evidence.tracks, self.when
         wait_s = np.array([delay.wait_s for delay in self.timing.delays])[tracks.camera]
         swipe_s = (tracks.start_s + tracks.end_s) / 2 - self.delay_s(tracks.camera)
-        self.closed, self.expected = np.full(len(tracks), whole), tracks.entering & ~tracks.keepsake
+        self.closed, self.on_record = np.full(len(tracks), whole), tracks.entering & ~tracks.keepsake
         self.watched = np.zeros(len(when.zone), bool)  # a camera was recording at the sighting
         zones = len(self._records)
         for record, own, near in zip(
             self._records, members(tracks.zone, zones), members(when.zone, zones), strict=True
         ):
             self.closed[own] |= tracks.end_s[own] + wait_s[own] <= record.closed_s
-            self.expected[own] &= record.recorded(
+            self.on_record[own] &= record.recorded(
                 "swipe", swipe_s[own] - RECORDED_AROUND_S, swipe_s[own] + RECORDED_AROUND_S
             )
-            self.expected[own] &= ~record.doubtful(tracks.start_s[own], tracks.end_s[own])
+            self.on_record[own] &= ~record.doubtful(tracks.start_s[own], tracks.end_s[own])
             self.watched[near] = record.recorded("camera", when.start_s[near], when.end_s[near])
-        self.expected &= self.closed
+        self.on_record &= self.closed
+
+
+def _in_open_hours(evidence: Evidence, policy: Policy) -> Bools:
+    tracks, is_open = evidence.tracks, np.zeros(len(evidence.tracks), bool)
+    for zone in policy.zones:
+        if zone.open_hours and zone.name in evidence.zones:
+            hours, own = list(map(Hours.parse, zone.open_hours)), tracks.zone == evidence.zones.index(zone.name)
+            moments = (datetime.fromtimestamp(time_s, policy.timezone) for time_s in tracks.start_s[own].tolist())
+            is_open[own] |= np.array([any(moment in each for each in hours) for moment in moments], bool)
+    return is_open
 
 
 def _pairs(said: Mapping[tuple[int, int], str], kind: str) -> Ints:

@@ -21,7 +21,7 @@ class Faces:
 
     vectors: Floats  # (faces, dimensions)
     usable: Bools  # False: no descriptor, or another model's
-    expected: Bools  # had this person swiped, it would be on record
+    expected: Bools  # a swipe was owed, and would be on record
     together: Ints  # (n, 2) faces in one frame, and so of different people
 
     def __len__(self) -> int:

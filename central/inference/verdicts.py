@@ -19,9 +19,6 @@ from protocol.messages import event_name
 
 # How sure a track's person must be. Raising it trades recall for precision.
 SURE = 0.9
-# Over the square of an owner's passages: the chance that a matching face without the ID is an unknown look-alike.
-# Raising it makes a young site wait longer before it names such a face.
-LOOK_ALIKE = 1.0
 
 
 def person_name(first_track: str) -> str:
@@ -66,7 +63,7 @@ class Verdict:
                 person[face] = NOBODY
         self._note_swipers(judged)
         staff = np.array([badge is not None for badge in self.badge], bool)
-        self._suspicions += suspicions(self._seen, judged, usable | self._faceless, staff, self._policy)
+        self._suspicions += suspicions(self._seen, judged, usable | self._faceless, staff)
         self._faceless = np.zeros(len(usable), bool)
         return person
 
@@ -101,7 +98,7 @@ class Verdict:
                 each for each in links_of[who] if max(each.since_s, each.learn_from_s) <= start_s[face] < each.until_s
             ]:
                 link = next((each for each in held if each.badge == swiped.get(face)), held[0])
-                look_alike = (1 - carried[face]) * LOOK_ALIKE / max(held[0].passages, 1) ** 2
+                look_alike = (1 - carried[face]) * link.look_alike
                 if (confidence := chances[face] * link.confidence * (1 - look_alike)) >= SURE:
                     self.badge[face], self.confidence[face] = link.badge, confidence
 

@@ -79,7 +79,8 @@ def test_two_cameras_at_one_door_raise_one_alert(db, world):
 
 
 def test_open_hours_excuse_a_missing_swipe_but_not_a_wrong_one(db, world):
-    world.enter(60, cards={60: None})
+    for person in [60, *range(12), *range(12)]:
+        world.enter(person, cards={person: None})
     [wrong] = world.enter(61, cards={61: badge(1)})
     world.conclude(db, replace(POLICY, zones=(Zone(name="north", open_hours=("Mon-Fri 08:00-18:00",)),)))
     assert list(alerts(db)) == [wrong.name]

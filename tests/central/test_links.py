@@ -162,6 +162,15 @@ def test_two_faces_that_take_turns_with_an_id_are_neither_linked_nor_accused(db)
     assert alerts(db) == {}
 
 
+def test_a_double_who_never_swipes_is_not_given_the_id(db):
+    world = World().routine()
+    world.looks[60] = world.looks[3]
+    for _ in range(7):
+        world.enter(5, 60, cards={60: None})
+    world.conclude(db)
+    assert (owned(world, db, 3), owned(world, db, 60)) == ({badge(3)}, {None})
+
+
 def test_a_reissued_card_is_learned_afresh(db):
     world = World().routine()
     db.execute("INSERT INTO roster VALUES (?, ?, NULL, '', '')", (badge(2), world.now_s - 30))
