@@ -18,7 +18,7 @@ from edge.video.recordings import Recording, find_recordings, watch_recording
 from edge.video.settings import Camera
 from models.catalog import ModelChoice, load_models
 from protocol.errors import InputError
-from replay.workers import Progress, map_over_cores
+from replay.workers import DIED, Progress, map_over_cores
 
 BOX = "run"
 LONGEST_CLIP_S = 86_400
@@ -75,7 +75,7 @@ def watch_clips(
 ) -> list[str]:
     """Store every clip's tracks, and return a message for each clip that could not be read to its end."""
     longest_first = sorted(clips, key=lambda clip: -clip.recording.duration_s)  # so that the cores finish together
-    watched = map_over_cores(partial(_watch, choice, thumbnails), longest_first, progress)
+    watched = map_over_cores(partial(_watch, choice, thumbnails), longest_first, progress, _lost)
     return [problem for batches in watched for problem in _store(db, batches)]
 
 
@@ -90,6 +90,10 @@ def _watch(choice: ModelChoice, thumbnails: bool, clip: Clip, progress: Progress
 
     models = _loaded_models(choice)
     return list(watch_recording(clip.recording, clip.camera, models, thumbnails=thumbnails, progress=advance))
+
+
+def _lost(clip: Clip) -> list[Batch]:
+    return [Batch(problem=f"{clip.recording.path}: left out, because the process that read it {DIED}")]
 
 
 def _store(db: sqlite3.Connection, batches: Iterable[Batch]) -> list[str]:

@@ -9,14 +9,18 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, MutableSequence, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
 from functools import partial
-from typing import TypeVar
+from typing import NoReturn, TypeVar
+
+from protocol.errors import InputError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 Progress = Callable[[float], None]  # takes the share done, from 0 to 1
 
 PROGRESS_PERIOD_S = 0.25
+DIED = "crashed or was killed, twice. Check that there is enough free memory and that the input is not damaged."
 _shares: MutableSequence[float] = []  # in a worker: each job's share done, in memory that the parent reads
 
 
@@ -24,15 +28,24 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _give_up(_: object) -> NoReturn:
+    raise InputError(f"A worker process {DIED}")
+
+
 def map_over_cores(
-    work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress
+    work: Callable[[Job, Progress], Result],
+    jobs: Sequence[Job],
+    progress: Progress,
+    if_lost: Callable[[Job], Result] = _give_up,
 ) -> Iterator[Result]:
     """Yield `work(job, job_progress)` for each job, in order. One job, or one core, needs no other process.
 
     `work`, jobs and results must pickle. Workers start afresh, so `work` loads what it needs through a cache.
+    `if_lost` gives the result of a job that ends its worker even when it runs alone.
     """
-    workers = min(core_count(), len(jobs))
-    return _in_pool(work, jobs, progress, workers) if workers > 1 else _in_turn(work, jobs, progress)
+    if min(core_count(), len(jobs)) > 1:
+        return _in_pools(work, jobs, progress, if_lost)
+    return _in_turn(work, jobs, progress)
 
 
 def _in_turn(work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress) -> Iterator[Result]:
@@ -44,14 +57,31 @@ def _in_turn(work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progr
         report(index, 1)
 
 
+def _in_pools(
+    work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress, if_lost: Callable[[Job], Result]
+) -> Iterator[Result]:
+    """A worker's death breaks its pool and does not say whose job it had, so the next job is then tried alone."""
+    done, alone = 0, False
+    while done < len(jobs):
+        try:
+            for result in _in_pool(work, jobs, range(done, done + 1 if alone else len(jobs)), progress):
+                done += 1
+                yield result
+        except BrokenProcessPool:
+            if alone:
+                yield if_lost(jobs[done])
+                done += 1
+        alone = not alone
+
+
 def _in_pool(
-    work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress, workers: int
+    work: Callable[[Job, Progress], Result], jobs: Sequence[Job], chosen: range, progress: Progress
 ) -> Iterator[Result]:
     context = multiprocessing.get_context("spawn")  # a fork would inherit the locks of the parent's threads
-    shares = context.RawArray("d", len(jobs))
-    pool = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(shares,))
+    shares = context.RawArray("d", [1] * chosen.start + [0] * (len(jobs) - chosen.start))
+    pool = ProcessPoolExecutor(min(core_count(), len(chosen)), context, initializer=_start_worker, initargs=(shares,))
     try:
-        waiting: deque[Future[Result]] = deque(pool.submit(_do, work, index, job) for index, job in enumerate(jobs))
+        waiting: deque[Future[Result]] = deque(pool.submit(_do, work, index, jobs[index]) for index in chosen)
         while waiting:
             wait([waiting[0]], PROGRESS_PERIOD_S)
             progress(sum(shares) / len(jobs))

@@ -1,7 +1,9 @@
 import os
+import signal
 
 import pytest
 
+from protocol.errors import InputError
 from replay import workers
 
 
@@ -10,6 +12,12 @@ def square(job, progress):
     if job < 0:
         raise ValueError("below zero")
     return job * job, os.getpid()
+
+
+def die_at_two(job, progress):
+    if job == 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return job
 
 
 @pytest.fixture(autouse=True)
@@ -34,3 +42,13 @@ def test_one_job_runs_in_this_process():
 def test_an_error_in_a_worker_reaches_the_caller():
     with pytest.raises(ValueError, match="below zero"):
         list(workers.map_over_cores(square, [1, -1], lambda _: None))
+
+
+def test_a_job_that_kills_its_worker_loses_no_other_result():
+    results = workers.map_over_cores(die_at_two, range(5), lambda _: None, lambda job: f"lost {job}")
+    assert list(results) == [0, 1, "lost 2", 3, 4]
+
+
+def test_a_dead_worker_is_a_message_where_no_job_can_be_spared():
+    with pytest.raises(InputError, match="crashed or was killed"):
+        list(workers.map_over_cores(die_at_two, [2, 3], lambda _: None))
