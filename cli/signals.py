@@ -17,6 +17,7 @@ from edge.signals.logs import LogFiles, Logs, tell_if_late
 from edge.signals.reading import Log
 from edge.signals.settings import SignalSource
 from edge.uplink import Uplink
+from models.toml_file import explain_setting
 from protocol.errors import InputError
 from protocol.messages import Signal
 
@@ -41,7 +42,7 @@ def describe_source(
     try:
         settings = msgspec.convert(table, SignalSource, dec_hook=lambda _, value: value)
     except msgspec.ValidationError as error:
-        raise InputError(f"{str(error).replace('`$.', '`')}. See docs/signals.md.") from error
+        raise InputError(f"{file}{explain_setting(error, SignalSource)}. See docs/signals.md.") from error
     return LogFiles(settings, timezone, [camera.zone for camera in site.cameras] if site else ())
 
 

@@ -1,8 +1,9 @@
 """Read site.toml."""
 
 import os
-import tomllib
+import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -14,6 +15,7 @@ from central.daemon_settings import CentralSettings
 from central.settings import Hop, Policy, Privacy, Zone
 from edge.signals.settings import SignalSource
 from edge.video.settings import Camera
+from models.toml_file import BACKSLASH_FIX, TomlError, read_toml
 from protocol.errors import InputError
 from protocol.messages import Name
 from protocol.settings import Broker, Settings
@@ -23,10 +25,10 @@ Sourced = TypeVar("Sourced", Camera, SignalSource)
 
 
 class Site(Settings, frozen=True, kw_only=True):
-    timezone: ZoneInfo
+    timezone: Annotated[ZoneInfo, msgspec.Meta(description='a name in quotes, such as "Europe/Berlin"')]
     privacy: Privacy
     models: str | None = None
-    box: Name | None = None
+    box: Annotated[Name, msgspec.Meta(description="up to 64 letters, digits, _, . and - in quotes")] | None = None
     state: Path | None = None
     outbox_megabytes: Annotated[float, msgspec.Meta(ge=1, le=1e6)] = 1000
     roster: Path | None = None
@@ -38,9 +40,15 @@ class Site(Settings, frozen=True, kw_only=True):
     hops: tuple[Hop, ...] = msgspec.field(default=(), name="hop")
 
     def __post_init__(self) -> None:
-        for name, count in Counter(camera.name for camera in self.cameras).items():
-            if count > 1:
-                raise ValueError(f"{count} cameras are named {name!r}; give each its own name")
+        _check_unique("camera", (camera.name for camera in self.cameras))
+        _check_unique("zone", (zone.name for zone in self.zones))
+        # A file with no cameras is central's, and a box's own cameras are only some of the site's.
+        if self.cameras and self.box is None:
+            for number, zone in enumerate(self.zones, 1):
+                _check_known(f"[[zone]] number {number}", zone.name, "zone", [each.zone for each in self.cameras])
+            for number, hop in enumerate(self.hops, 1):
+                for name in hop.between:
+                    _check_known(f"[[hop]] number {number}", name, "name", [each.name for each in self.cameras])
 
     @property
     def policy(self) -> Policy:
@@ -52,20 +60,15 @@ def load_site(path: Path) -> Site:
     file = path / "site.toml" if path.is_dir() else path
     folder = file.absolute().parent
     try:
-        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-        site = msgspec.convert(table, Site, dec_hook=partial(_convert, folder))
+        site = read_toml(file, Site, partial(_convert, folder))
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}. Give a site.toml or the folder that holds one.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file}: not UTF-8 text. Save it as UTF-8.") from error
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise InputError(f"{file}: {str(error).replace('`$.', '`')}. See docs/configuration.md.") from error
-    return msgspec.structs.replace(
-        site,
-        models=site.models if site.models is None or site.models in MODEL_CHOICES else str(folder / site.models),
-        cameras=tuple(_anchored(camera, folder) for camera in site.cameras),
-        signals=tuple(_anchored(source, folder) for source in site.signals),
-    )
+    except TomlError as error:
+        raise InputError(f"{error} See docs/configuration.md.") from error
+    try:
+        return _with_absolute_paths(site, folder)
+    except ValueError as error:
+        raise InputError(f"{file}: {error}.") from error
 
 
 def state_folder(site: Site, file: Path) -> Path:
@@ -81,19 +84,52 @@ def parse_timezone(name: str) -> ZoneInfo:
         raise InputError(f"{name!r} is not a time zone; use a name such as 'Europe/Berlin' or 'UTC'") from error
 
 
+def _check_unique(table: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{count} [[{table}]] tables are named {name!r}. Give each its own name, or merge them")
+
+
+def _check_known(place: str, name: str, key: str, known: Sequence[str]) -> None:
+    if name not in known:
+        choices = ", ".join(map(repr, dict.fromkeys(known)))
+        raise ValueError(f"{place} names {name!r}, which is no camera's `{key}`. Write one of {choices}")
+
+
 def _convert(folder: Path, kind: type, value: object) -> Path | ZoneInfo:
     if not isinstance(value, str):
-        raise TypeError("Expected text in quotes")
+        raise TypeError("Expected text")
     if kind is Path:
-        # Variables are expanded so that a unit can pass $CREDENTIALS_DIRECTORY and $STATE_DIRECTORY.
-        return folder / Path(os.path.expandvars(value)).expanduser()
+        return _absolute(folder, value)
     try:
         return parse_timezone(value)
     except InputError as error:
         raise ValueError(error) from error
 
 
+def _with_absolute_paths(site: Site, folder: Path) -> Site:
+    """For the settings that are only sometimes paths."""
+    return msgspec.structs.replace(
+        site,
+        models=site.models if site.models in (None, *MODEL_CHOICES) else str(_absolute(folder, str(site.models))),
+        cameras=tuple(_anchored(camera, folder) for camera in site.cameras),
+        signals=tuple(_anchored(source, folder) for source in site.signals),
+    )
+
+
 def _anchored(table: Sourced, folder: Path) -> Sourced:
     if "://" in table.source:
         return table
-    return msgspec.structs.replace(table, source=str(folder / Path(table.source).expanduser()))
+    return msgspec.structs.replace(table, source=str(_absolute(folder, table.source)))
+
+
+def _absolute(folder: Path, text: str) -> Path:
+    """Variables are expanded so that a unit can pass $CREDENTIALS_DIRECTORY and $STATE_DIRECTORY."""
+    if not text.strip():
+        raise ValueError('a path is empty. Name a file or a folder, or write "." for this file\'s own folder')
+    if re.search("[\x00-\x1f]", text):  # TOML reads the backslash in "logs\north" as the start of a line break
+        raise ValueError(f"the path {text!r} has a backslash in double quotes. {BACKSLASH_FIX}")
+    if re.match(r"[A-Za-z]:[\\/]|\\\\", text):
+        raise ValueError(f"{text} is a Windows path. Write where it is on this machine, such as /mnt/recordings")
+    expanded = os.path.expandvars(text.replace("\\", "/"))
+    return folder / os.path.expanduser(expanded)  # noqa: PTH111, as Path's own raises on a name such as "~old"

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 import msgspec
 
 from models.errors import ModelError
+from models.toml_file import TomlError, read_toml
 
-Sha256 = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-fA-F]{64}\Z")]
+Sha256 = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-fA-F]{64}\Z", description="64 hex digits in quotes")]
 
 
 class ModelFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -35,12 +36,9 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def read_manifest(folder: Path) -> Manifest:
     path = folder / "models.toml"
     try:
-        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=Manifest)
+        return read_toml(path, Manifest)
     except OSError as error:
         fix = "Choose auto, builtin, neural, or a folder that holds a models.toml."
         raise ModelError(f"{path}: {error.strerror}. {fix}") from error
-    except UnicodeDecodeError as error:
-        raise ModelError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
-    except msgspec.DecodeError as error:
-        fix = "It needs [detector] with file, and [embedder] with file, channels, mean and scale."
-        raise ModelError(f"{path}: {error}. {fix}") from error
+    except TomlError as error:
+        raise ModelError(f"{error} See docs/models.md.") from error

@@ -60,9 +60,9 @@ def test_a_manifest_saved_on_windows_reads_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("before", "after", "message"),
     [
-        ("mean = 127.5", "", "missing required field `mean`"),
-        ("scale", "scal", "unknown field `scal`"),
-        ("128", "0", "embedder.scale"),
+        ("mean = 127.5", "", "`mean` is missing"),
+        ("scale", "scal", "no setting `scal`"),
+        ("128", "0", "`scale` must be a number with no quotes, above 0"),
         ("[embedder]", "[embedder", "line 3"),
         ("embedder.onnx", "absent.onnx", "absent.onnx: No such file"),
         ("[embedder]", f'sha256 = "{"0" * 64}"\n[embedder]', "detector.onnx: its SHA-256"),

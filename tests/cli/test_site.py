@@ -1,0 +1,70 @@
+import pytest
+
+from cli.site import load_site
+from protocol.errors import InputError
+
+CAMERA = '[[camera]]\nname = "north"\nzone = "door"\nsource = "clips/north"\ncapture = "always"\n'
+CLEAN = f'timezone = "Europe/Berlin"\n[privacy]\nlearn = "everyone"\n{CAMERA}[[signals]]\nsource = "badges.csv"\n'
+END = '"badges.csv"\n'
+
+
+def load(folder, text, encoding="utf-8"):
+    (folder / "site.toml").write_bytes(text.encode(encoding))
+    return load_site(folder)
+
+
+def test_a_file_from_a_windows_editor_gives_the_clean_result(tmp_path):
+    typed = CLEAN.replace('"clips/north"', r"'clips\north'").replace("\n", "\r\n")
+    assert load(tmp_path, typed, "utf-8-sig") == load(tmp_path, CLEAN)
+
+
+def test_utf16_is_refused_with_the_fix(tmp_path):
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        load(tmp_path, CLEAN, "utf-16")
+
+
+def test_every_path_may_use_the_home_folder_and_variables(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/operator")
+    site = load(tmp_path, 'models = "~/models"\n' + CLEAN.replace("clips", "$HOME"))
+    assert (site.models, site.cameras[0].source) == ("/home/operator/models", "/home/operator/north")
+
+
+def test_centrals_file_may_name_the_cameras_of_its_boxes(tmp_path):
+    site = load(tmp_path, CLEAN.replace(CAMERA, '[[hop]]\nbetween = ["a", "b"]\nmin_travel_s = 5\n'))
+    assert site.hops[0].between == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"door"', "“door”", "line 6: not valid TOML. Replace the curly"),
+        ('"door"', "door", "line 6: not valid TOML. Write key = value, with text in quotes"),
+        ("clips/north", r"C:\Users\clips", "line 7: not valid TOML. Write a path with /"),
+        ("clips/north", r"clips\north", r"'clips\north' has a backslash"),
+        ('"clips/north"', r"'D:\clips'", r"D:\clips is a Windows path"),
+        ("clips/north", "", "a path is empty"),
+        ("[[camera]]", "[camera]", "`camera` must be a table headed [[camera]]"),
+        ("[[camera]]", "[camera]\n[camera]", "line 5: not valid TOML. This table is given twice"),
+        ("[privacy]", "[[privacy]]", "`privacy` must be a table headed [privacy]"),
+        ("[[camera]]", "[[cameras]]", "no setting `cameras`. Write `camera`"),
+        ("capture", "captrue", "in [[camera]] number 1: there is no setting `captrue`. Write `capture`"),
+        ('capture = "always"', "", 'number 1: `capture` is missing. Add it as "always" or "on-signal"'),
+        ('"everyone"', '"all"', 'in [privacy]: `learn` must be "everyone" or "listed"'),
+        ('[privacy]\nlearn = "everyone"', "", "the table [privacy] is missing. Add it, with `learn`"),
+        ('timezone = "Europe/Berlin"', "", '`timezone` is missing. Add it as a name in quotes, such as "Europe'),
+        ("Europe/Berlin", "Berlin", "`timezone`: 'Berlin' is not a time zone"),
+        ("timezone", 'box = "lobby 1"\ntimezone', "`box` must be up to 64 letters"),
+        ('"always"', '"always"\nfps = "25"', "`fps` must be a number with no quotes, at least 1, at most 1,000"),
+        ('"always"', '"always"\nmask = [[0, 0], [1, 0], [1, 1]]', "`mask` must be a list in square brackets"),
+        (END, END + 'roster = "roster.csv"', "`roster` does not belong in this table. Move it to the top"),
+        (END, END + 'columns = { card = "No" }', "in [[signals]] number 1: `columns` must be"),
+        (END, END + CAMERA, "2 [[camera]] tables are named 'north'"),
+        (END, END + '[[zone]]\nname = "door"\n' * 2, "2 [[zone]] tables are named 'door'"),
+        (END, END + '[[zone]]\nname = "Door"', "[[zone]] number 1 names 'Door', which is no camera's `zone`"),
+        (END, END + '[[hop]]\nbetween = ["north", "s"]\nmin_travel_s = 5', "names 's', which is no camera's `name`"),
+    ],
+)
+def test_a_mistake_gets_its_place_and_its_fix(tmp_path, old, new, message):
+    with pytest.raises(InputError) as refusal:
+        load(tmp_path, CLEAN.replace(old, new))
+    assert str(refusal.value).startswith(str(tmp_path / "site.toml")) and message in str(refusal.value)
