@@ -1,0 +1,76 @@
+"""Settle the claims of IDs that compete for one person."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from central.inference.arrays import NOBODY, Floats, Ints
+from central.inference.claims import Claims
+
+# Two IDs compete for a person when they claim this share of the same passages. Otherwise the person may hold both.
+RIVAL_OVERLAP = 0.5
+SECOND_ID_LOG_ODDS = -3.0
+
+
+class Contest:
+    """Gives each holder its best claim that no stronger rival holds, then weighs the ways of rearranging that."""
+
+    def __init__(self, claims: Claims, log_odds: Floats, options: list[list[int]]) -> None:
+        listed = np.array([claim for each in options for claim in each], int)
+        self._options = options
+        self._holder: list[int] = claims.holder.tolist()
+        self._person: list[int] = claims.person.tolist()
+        self._odds: list[float] = log_odds.tolist()
+        self._rivals = _rivals(claims, listed)
+        self.chosen: dict[int, int] = {}
+        for claim in listed[np.argsort(-log_odds[listed], kind="stable")].tolist():
+            if self._holder[claim] not in self.chosen and not self.lost(claim):
+                self.chosen[self._holder[claim]] = claim
+        first_id = {self._person[claim]: claim for claim in reversed(self.chosen.values())}
+        for claim in listed.tolist():
+            first = first_id.get(self._person[claim], claim)
+            if first != claim and self._odds[first] > 0 and first not in self._rivals[claim]:
+                self._odds[claim] += SECOND_ID_LOG_ODDS
+
+    def chances(self, holder: int) -> tuple[list[float], float]:
+        """The chance of each of the holder's options, and that a rival ID takes the chosen one and leaves it none."""
+        chosen = self.chosen.get(holder)
+        freed = NOBODY if chosen is None else self._person[chosen]
+        worth = [self._odds[claim] - self._displacement(claim, freed) for claim in self._options[holder]]
+        rivals = [] if chosen is None else self._rivals[chosen]
+        taken = [self._odds[rival] - self._worth(self._holder[rival]) for rival in rivals]
+        odds = np.exp(np.array([*worth, 0, *taken]) - max(0, *worth, *taken))
+        chances = odds / odds.sum()
+        return chances[: len(worth)].tolist(), float(chances[len(worth) + 1 :].sum())
+
+    def lost(self, claim: int) -> bool:
+        """Whether another ID holds the claim's person, on the strength of the same passages."""
+        return bool(self._held(self._rivals[claim]))
+
+    def _held(self, claims: list[int]) -> list[int]:
+        return [claim for claim in claims if self.chosen.get(self._holder[claim]) == claim]
+
+    def _worth(self, holder: int) -> float:
+        return max(self._odds[self.chosen[holder]], 0) if holder in self.chosen else 0
+
+    def _displacement(self, claim: int, freed: int) -> float:
+        """What the rivals now holding the claim's person would lose, given that they may take the freed one."""
+        loss = 0.0
+        for rival in self._held(self._rivals[claim]):
+            others = self._options[self._holder[rival]]
+            swapped = [self._odds[other] for other in others if self._person[other] == freed]
+            loss += self._worth(self._holder[rival]) - max([0.0, *swapped])
+        return loss
+
+
+def _rivals(claims: Claims, listed: Ints) -> dict[int, list[int]]:
+    """For each listed claim, the other holders' claims to the same person for the same passages."""
+    faces = claims.faces[listed]
+    shared = (faces @ faces.T).tocoo()
+    own, one, other = shared.diagonal(), listed[shared.row], listed[shared.col]
+    compete = (one != other) & (claims.person[one] == claims.person[other])
+    compete &= shared.data > RIVAL_OVERLAP * np.minimum(own[shared.row], own[shared.col])
+    rivals = defaultdict(list)
+    for claim, rival in zip(one[compete].tolist(), other[compete].tolist(), strict=True):
+        rivals[claim].append(rival)
+    return rivals
