@@ -42,7 +42,7 @@ class LiveJudging:
             rows = self._db.execute("SELECT badge FROM consents WHERE coalesce(until_s > ?, TRUE)", (now_s,))
             listed = {badge for (badge,) in rows}
             for model, memory in memories.items():
-                memories[model] = replace(memory, links=[link for link in memory.links if link.badge in listed])
+                memories[model] = replace(memory, links=[link for link in memory.links if link.issue.badge in listed])
         self._judge = Judge(memories, self._policy)
 
     def step(self, now_s: float) -> None:

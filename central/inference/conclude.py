@@ -35,7 +35,7 @@ def conclude(evidence: Evidence, policy: Policy, now_s: float, *, whole: bool) -
         learned = learn(scene, seen.timing.refit)
         names, links = _name_people(seen, scene, learned, issues, linked)
         judged = Judged(seen.scene(model), learned.looks.scores, learned.assignment, learned.ownership.owners)
-        person, chance = verdict.add(judged, names, links), learned.assignment.confidence
+        person, chance = verdict.add(judged, names, links, set(names)), learned.assignment.confidence
         order = np.argsort(-evidence.tracks.quality * chance**20, kind="stable")
         faces = [order[own] for own in members(person[order], len(names))]
         standings.append(Standing(learned.ownership, names, faces, chance))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from central.inference.credentials import Issue
 from central.inference.rounds import Knowledge
 from central.inference.timing import Delay
 
@@ -73,10 +74,7 @@ class Verdicts:
 class Link:
     """An issue's person in one model's gallery."""
 
-    badge: str
-    since_s: float
-    until_s: float
-    learn_from_s: float
+    issue: Issue
     person: int
     confidence: float
     look_alike: float  # the chance that a matching face without the ID is someone else

@@ -33,7 +33,7 @@ class Judge:
         ]
         for model, gallery in known:
             judged = gallery.judge(seen.scene(model), evidence, seen.credentials)
-            verdict.add(judged, gallery.names, gallery.links_of(judged.assignment.person))
+            verdict.add(judged, gallery.names, gallery.links_of(judged.assignment.person), gallery.learned)
         if not known:
             verdict.add(by_timing(seen.scene(NOBODY)), [], [])
         return verdict.finish()
@@ -44,8 +44,8 @@ class _LiveGallery:
 
     def __init__(self, memory: Memory) -> None:
         self._known, self.names = memory.knowledge, list(memory.names)
-        self._learned = len(self.names)
-        self._by_issue = {(link.badge, link.since_s): link for link in memory.links}
+        self.learned = frozenset(memory.names)
+        self._by_issue = {(link.issue.badge, link.issue.since_s): link for link in memory.links}
         self._by_person: dict[int, list[Link]] = {}
         for link in memory.links:
             self._by_person.setdefault(link.person, []).append(link)
@@ -81,7 +81,7 @@ class _LiveGallery:
         return Owners(person, confidence)
 
     def _remember(self, track: str, vector: Floats) -> None:
-        if (person := len(self.names)) < self._learned + MAX_NEWCOMERS:
+        if (person := len(self.names)) < len(self._sizes):
             self._templates[person], self._sizes[person] = vector, 1
             newcomer = Gallery(self._templates[person : person + 1], self._sizes[person : person + 1])
             self._search[person] = search_templates(newcomer, self._known.metric)[0]

@@ -20,8 +20,7 @@ def make_links(scene: Scene, learned: Learned, issues: Sequence[Issue]) -> list[
     look_alike = _look_alike_chances(scene, learned, np.unique([issue.holder for issue in issues]).astype(int))
     for issue in issues:
         person, confidence = int(owners.person[issue.holder]), float(owners.confidence[issue.holder])
-        period = (issue.since_s, issue.until_s, issue.learn_from_s)
-        links.append(Link(issue.badge, *period, person, confidence, float(look_alike[person])))
+        links.append(Link(issue, person, confidence, float(look_alike[person])))
     return links
 
 

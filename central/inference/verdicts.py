@@ -1,14 +1,14 @@
 """Turn each model's assignment into named people, IDs and alerts. Rebuilds and live judging both end here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime
 from zlib import crc32
 
 import numpy as np
 
 from central.inference.alerts import Suspicion, suspicions
-from central.inference.arrays import NOBODY, Ints, best_of_each, firsts, totals
+from central.inference.arrays import NOBODY, Bools, Ints, best_of_each, firsts, totals
 from central.inference.assignment import Judged
 from central.inference.conclusions import Alert, Link, SwipeVerdict, TrackVerdict, Verdicts
 from central.inference.journeys import possible_journeys
@@ -51,16 +51,15 @@ class Verdict:
         self._swiper, self._swiper_chance = np.full(len(seen.when.zone), NOBODY), np.zeros(len(seen.when.zone))
         self._suspicions: list[Suspicion] = []
 
-    def add(self, judged: Judged, names: Sequence[str], links: Sequence[Link]) -> Ints:
-        """Return each face's person in this model's gallery, or NOBODY where unsure."""
+    def add(self, judged: Judged, names: Sequence[str], links: Sequence[Link], taken: Container[str] = ()) -> Ints:
+        """Return each face's person in this model's gallery, or NOBODY. No such face gets a name in `taken`."""
         assignment, usable = judged.assignment, judged.scene.faces.usable
         person = np.where(assignment.confidence >= SURE, assignment.person, NOBODY)
         person = possible_journeys(self._seen.evidence, self._policy.hops, person, assignment.confidence)
-        self._name(judged, person, names, links)
-        for face, holder in judged.scene.corrections.rejected:
-            if judged.owners.person[holder] == person[face] != NOBODY:
-                self.person[face], self.badge[face] = person_name(self._tracks.name[face]), None
-                person[face] = NOBODY
+        face, holder = judged.scene.corrections.rejected.T
+        person[face[judged.owners.person[holder] == person[face]]] = NOBODY
+        self._name_people(usable, person, names, taken)
+        self._give_ids(judged, person, links)
         self._note_swipers(judged)
         staff = np.array([badge is not None for badge in self.badge], bool)
         self._suspicions += suspicions(self._seen, judged, usable | self._faceless, staff)
@@ -84,23 +83,24 @@ class Verdict:
         closed = set(tracks.row[seen.closed & ~tracks.keepsake].tolist())
         return Verdicts(track_verdicts, self._swipe_verdicts(names, of_sighting), self._alerts(), closed)
 
-    def _name(self, judged: Judged, person: Ints, names: Sequence[str], links: Sequence[Link]) -> None:
+    def _name_people(self, usable: Bools, person: Ints, names: Sequence[str], taken: Container[str]) -> None:
+        """A face of nobody known is a person by itself, even if a person that it has left was named after it."""
+        for face, who in zip(np.flatnonzero(usable).tolist(), person[usable].tolist(), strict=True):
+            name = person_name(self._tracks.name[face]) if who == NOBODY else names[who]
+            self.person[face] = person_name(name) if who == NOBODY and name in taken else name
+
+    def _give_ids(self, judged: Judged, person: Ints, links: Sequence[Link]) -> None:
         links_of = defaultdict(list)
         for link in links:
             links_of[link.person].append(link)
         swiped, start_s = self._own_swipes(judged), self._tracks.start_s.tolist()
         carried = totals(judged.scene.pairs.face, judged.assignment.owned, len(person)).clip(0, 1).tolist()
-        people, chances = person.tolist(), judged.assignment.confidence.tolist()
-        for face in np.flatnonzero(judged.scene.faces.usable).tolist():
-            who = people[face]
-            self.person[face] = person_name(self._tracks.name[face]) if who == NOBODY else names[who]
-            if held := [
-                each for each in links_of[who] if max(each.since_s, each.learn_from_s) <= start_s[face] < each.until_s
-            ]:
-                link = next((each for each in held if each.badge == swiped.get(face)), held[0])
-                look_alike = (1 - carried[face]) * link.look_alike
-                if (confidence := chances[face] * link.confidence * (1 - look_alike)) >= SURE:
-                    self.badge[face], self.confidence[face] = link.badge, confidence
+        for face, (who, chance) in enumerate(zip(person.tolist(), judged.assignment.confidence.tolist(), strict=True)):
+            if held := [each for each in links_of[who] if each.issue.covers(start_s[face])]:
+                link = next((each for each in held if each.issue.badge == swiped.get(face)), held[0])
+                confidence = chance * link.confidence * (1 - (1 - carried[face]) * link.look_alike)
+                if confidence >= SURE:
+                    self.badge[face], self.confidence[face] = link.issue.badge, confidence
 
     def _own_swipes(self, judged: Judged) -> dict[int, str]:
         """The ID that each face swiped as its own: of a person's several, the one to show."""

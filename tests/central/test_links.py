@@ -284,6 +284,8 @@ def test_one_rejection_drops_a_track_and_three_drop_the_person(db):
     correct(db, "is-not", first, badge(4))
     world.conclude(db)
     assert [links(db).get(name) for name in (first, *others)] == [None] + [badge(4)] * 9
+    people = dict(db.execute("SELECT name, person FROM tracks JOIN track_verdicts ON track = id"))
+    assert people[first] != people[others[0]]
     for name in others[:2]:
         correct(db, "is-not", name, badge(4))
     world.conclude(db)
