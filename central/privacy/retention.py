@@ -23,11 +23,14 @@ Cutoffs = dict[str, float]
 ISSUE_SQL = "(SELECT max(since_s) FROM identities AS i WHERE i.badge = signals.badge AND i.since_s <= signals.start_s)"
 LEARNABLE_SQL = f"""NOT EXISTS (
     SELECT 1 FROM identities WHERE badge = signals.badge AND since_s = {ISSUE_SQL} AND state = 'unlisted')"""
+# A long export sends expired swipes again. They are no new sighting, or a leaver's profile would last for ever.
+NEWS_SQL = f"""NOT EXISTS (SELECT 1 FROM sightings AS s
+    WHERE s.badge = signals.badge AND s.since_s = coalesce({ISSUE_SQL}, 0) AND s.stored_s >= signals.start_s)"""
 LIVING_SQL = f"""living AS MATERIALIZED (
     SELECT badge, since_s, state FROM identities WHERE state != 'unlisted' AND (
         (badge, since_s) IN (SELECT badge, since_s FROM sightings WHERE stored_s >= :profile)
         OR EXISTS (SELECT 1 FROM signals WHERE badge = identities.badge AND start_s >= identities.since_s
-                   AND stored_s >= min(:profile, :event) AND {ISSUE_SQL} = identities.since_s)))"""
+                   AND stored_s >= min(:profile, :event) AND {ISSUE_SQL} = identities.since_s AND {NEWS_SQL})))"""
 PROFILES_SQL = "living JOIN candidates USING (badge, since_s) WHERE state = 'linked'"
 
 
@@ -119,7 +122,7 @@ def _pin(db: sqlite3.Connection, tracks: str) -> None:
 def _drop_signals(db: sqlite3.Connection, signals: str) -> None:
     db.execute(
         f"""INSERT INTO sightings SELECT badge, coalesce({ISSUE_SQL}, 0), stored_s FROM signals
-            WHERE id IN (SELECT value FROM json_each(?)) AND {LEARNABLE_SQL}
+            WHERE id IN (SELECT value FROM json_each(?)) AND {LEARNABLE_SQL} AND {NEWS_SQL}
             ON CONFLICT DO UPDATE SET stored_s = max(stored_s, excluded.stored_s)""",
         (signals,),
     )

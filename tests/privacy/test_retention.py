@@ -48,6 +48,17 @@ def test_a_profile_and_its_corrections_last_90_days_from_the_last_sighting(lobby
     assert lobby.column("SELECT name FROM tracks UNION SELECT badge FROM sightings") == []
 
 
+def test_an_export_that_repeats_expired_swipes_does_not_prolong_a_profile(lobby):
+    faces = lobby.owner("card", [0, 600])
+    swipes = [event for event in lobby.traffic if event not in faces]
+    for days in (31, 62, 89):
+        expire(lobby, days)
+        lobby.ingest(swipes, days * DAY_S)
+    assert lobby.kept(*faces) == [True, True]
+    expire(lobby, 91)
+    assert lobby.kept(*faces) == [False, False]
+
+
 def test_a_profile_is_pinned_before_its_swipes_go_even_if_stored_later(lobby):
     face = lobby.face(0, "p", "card", stored_s=5 * DAY_S)
     lobby.swipe(0, "card", face)
