@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # OpenCV's stubs do not carry element types, so these names say what is meant and the docstrings give shapes.
-Pixels = NDArray[Any]  # uint8, grey or BGR
+Pixels = NDArray[Any]  # uint8: (height, width) grey or (height, width, 3) BGR
 Floats = NDArray[Any]  # float32
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from models.alignment import grey
-from models.detection import Face, Image
+from models.arrays import Pixels
+from models.detection import Face
 
 CASCADE_FILE = "haarcascade_frontalface_default.xml"
 # The ratio between the sizes tried. Raising it saves time and misses faces that fall between two sizes.
@@ -24,11 +25,11 @@ class Cascade:
     def __init__(self) -> None:
         self._classifier = cv2.CascadeClassifier(str(files("cv2") / "data" / CASCADE_FILE))
 
-    def detect(self, image: Image) -> list[Face]:
+    def detect(self, image: Pixels) -> list[Face]:
         """Square boxes without landmarks."""
         return _faces(*self._classifier.detectMultiScale2(grey(image), SCALE_STEP, MIN_NEIGHBOURS))
 
-    def propose(self, image: Image, max_side: int = 0) -> list[Face]:
+    def propose(self, image: Pixels, max_side: int = 0) -> list[Face]:
         """More faces sooner, and more that are none, for a caller that checks each. 0 sets no limit."""
         step = COARSE_STEP if image.shape[0] * image.shape[1] > SMALL_IMAGE_PX else SCALE_STEP
         windows = self._classifier.detectMultiScale(grey(image), step, 0, maxSize=(max_side, max_side))
@@ -36,7 +37,7 @@ class Cascade:
         boxes, votes = cv2.groupRectangles(2 * np.asarray(windows).tolist(), 1, 0.2)
         return _faces(boxes, [count // 2 for count in votes])
 
-    def votes(self, crop: Image) -> int:
+    def votes(self, crop: Pixels) -> int:
         """How many windows take an aligned crop for a face."""
         small = cv2.resize(grey(crop), (44, 44), interpolation=cv2.INTER_AREA)
         framed = cv2.copyMakeBorder(small, 4, 4, 4, 4, cv2.BORDER_REPLICATE)

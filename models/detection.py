@@ -1,13 +1,12 @@
 """What every face detector gives and takes."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Image = NDArray[Any]  # uint8: (height, width) grey or (height, width, 3) BGR
-Points = NDArray[np.float32]
+from models.arrays import Floats, Pixels
+
 Box = tuple[float, float, float, float]  # x, y, width, height; may reach past the image's edge
 
 
@@ -16,7 +15,7 @@ class Face:
     box: Box
     score: float  # 0 to 1
     # (5, 2): the eyes, the nose tip and the mouth's corners, image-left first. None if the detector finds none.
-    landmarks: Points | None = None
+    landmarks: Floats | None = None
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -36,7 +35,7 @@ class Face:
 
 
 class Detector(Protocol):
-    def detect(self, image: Image) -> list[Face]:
+    def detect(self, image: Pixels) -> list[Face]:
         """Every face in the image, the surest first."""
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from models.detection import Face, Image
+from models.arrays import Floats, Pixels
+from models.detection import Face
 from models.graph import read_graph
 from models.runtime import open_session
 
@@ -26,7 +26,7 @@ class YuNet:
         self._session = open_session(_any_size(path))
         self._input = self._session.get_inputs()[0].name
 
-    def detect(self, image: Image) -> list[Face]:
+    def detect(self, image: Pixels) -> list[Face]:
         planes = _padded_planes(image)
         outputs = self._session.run(OUTPUTS, {self._input: planes})
         classes, objects, boxes, points = (np.concatenate(outputs[head::4], axis=1)[0] for head in range(4))
@@ -55,7 +55,7 @@ def _any_size(path: Path) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _padded_planes(image: Image) -> NDArray[np.float32]:
+def _padded_planes(image: Pixels) -> Floats:
     """(1, 3, height, width), padded with black to whole cells of the largest stride."""
     height, width = image.shape[:2]
     planes = np.zeros((1, 3, height + -height % STRIDES[-1], width + -width % STRIDES[-1]), np.float32)
@@ -64,7 +64,7 @@ def _padded_planes(image: Image) -> NDArray[np.float32]:
 
 
 @lru_cache(maxsize=32)
-def _cells(height: int, width: int) -> NDArray[np.float32]:
+def _cells(height: int, width: int) -> Floats:
     """(cells, 3): the x and y of each output cell's corner and its stride, in the order of the outputs."""
     grids = (np.mgrid[:height:stride, :width:stride, stride : stride + 1].reshape(3, -1) for stride in STRIDES)
     return np.concatenate([grid[[1, 0, 2]].T for grid in grids]).astype(np.float32)

@@ -7,7 +7,8 @@ import av
 import cv2
 import numpy as np
 
-from models.detection import Box, Face, Image
+from models.arrays import Pixels
+from models.detection import Box, Face
 
 PLANAR_FORMATS = {f"yuv{full}{layout}p" for full in ("", "j") for layout in (420, 422, 444)}
 FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
@@ -23,7 +24,7 @@ ORDINARY_LEVEL, MAX_GAIN = 100, 4
 class Window:
     """Part of a picture, scaled by `zoom`. Its corner is at (left, top) in the picture."""
 
-    image: Image
+    image: Pixels
     zoom: float
     left: int
     top: int
@@ -66,7 +67,7 @@ class Picture:
         return self._frame.reformat(format="yuv420p", dst_color_range=FULL_RANGE, threads=1)
 
     @cached_property
-    def _planes(self) -> list[Image]:
+    def _planes(self) -> list[Pixels]:
         """Views of Y, U and V, each (height, width) at its own resolution."""
         return [
             np.rot90(
@@ -77,7 +78,7 @@ class Picture:
         ]
 
     @property
-    def _to_bgr(self) -> Image:
+    def _to_bgr(self) -> Pixels:
         return FROM_FULL if self._planar.color_range == FULL_RANGE else FROM_LIMITED
 
 
@@ -87,7 +88,7 @@ def around(face: Face, sides: float) -> Box:
     return x - side / 2, y - side / 2, side, side
 
 
-def brightened(image: Image) -> Image:
+def brightened(image: Pixels) -> Pixels:
     """A dark image, such as a backlit face, brought up towards an ordinary level."""
     return cv2.convertScaleAbs(image, alpha=float(np.clip(ORDINARY_LEVEL / (image.mean() + 1), 1, MAX_GAIN)))
 
@@ -98,7 +99,7 @@ def _even_span(start: float, length: float, limit: int) -> tuple[int, int]:
     return first, min(limit, max(first + 2, int(start + length + 1) & ~1))
 
 
-def _scaled(plane: Image, size: tuple[int, int]) -> Image:
+def _scaled(plane: Pixels, size: tuple[int, int]) -> Pixels:
     """Shrinking samples at twice the size and then halves, at a fraction of the cost of true averaging."""
     if plane.shape[1] < 2 * size[0]:
         return cv2.resize(plane, size)
