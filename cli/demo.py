@@ -10,8 +10,8 @@ from pathlib import Path
 
 from cli.desk import open_desk
 from cli.exporting import export_results
+from cli.preparing import choose_models
 from cli.terminal import note, print_table, progress
-from models.catalog import resolve_models
 from replay import orl
 from replay.broker import embedded_broker, free_port
 from replay.demo import daemons
@@ -26,8 +26,7 @@ USER = "admin"
 def run_demo(wanted: Path | None, models: str, port: int, *, serve: bool, as_json: bool) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):  # so that the daemons are stopped too
         signal.signal(number, signal.default_int_handler)
-    choice = resolve_models(models)
-    note(choice.explanation)
+    choice = choose_models(models)
     folder, listen = claim_folder(wanted), f"127.0.0.1:{port or free_port()}"
     passages = _stage(folder, choice.setting)
     with recording(folder, daemons.FOLDER), embedded_broker() as broker:

@@ -8,10 +8,10 @@ from pathlib import Path
 from central.aggregator import rebuild
 from central.export.files import private_folder
 from central.export.results import write_results
+from cli.preparing import choose_models
 from cli.roster import load_roster
 from cli.site import Site
 from cli.terminal import note, progress
-from models.catalog import resolve_models
 from protocol.errors import InputError
 from replay.mismatch import Logs, check_footage, shifted_from_faces, spans_by_zone
 from replay.offline import BOX, Clip, find_clips, read_logs, watch_clips
@@ -34,7 +34,7 @@ class Run:
         if consents:
             self._load_consents(consents)
         logs = self._read_logs(clips) if self.site.signals else None
-        self._watch(clips, models or self.site.models or "auto", out)
+        self._watch(clips, models or self.site.models, out)
         if logs:
             self._doubt_if_shifted(logs)
 
@@ -77,11 +77,9 @@ class Run:
         self._tell(check_footage(logs, spans_by_zone(clip.span for clip in clips if not clip.recording.problem)))
         return logs
 
-    def _watch(self, clips: Sequence[Clip], models: str, out: Path) -> None:
-        choice = resolve_models(models)
+    def _watch(self, clips: Sequence[Clip], models: str | None, out: Path) -> None:
+        choice = choose_models(models)
         private_folder(out)
-        if models == "auto":
-            note(choice.explanation)
         with progress("Watching the footage") as report:
             faults = watch_clips(self.db, clips, choice, self.site.privacy.thumbnails, report)
         if faults and not self.db.execute("SELECT 1 FROM coverage WHERE role = 'camera'").fetchone():

@@ -29,11 +29,10 @@ def compare(
 
     Unreadable images, and tracks that show no face, are named and left out.
     """
-    from central.export.files import private_folder
+    from cli.preparing import make_room
     from replay.compare import score_tracks, write_scores
 
-    if not out.exists():
-        private_folder(out.parent)
+    make_room(out)
     stills = _stills(folder, "builtin" if cropped and method == "paper" else models, cropped)
     with progress("Comparing") as report:
         names, scores = score_tracks(stills, report, as_published=method == "paper")
@@ -63,11 +62,8 @@ def evaluate_tracks(
 
 
 def _stills(folder: Path, models: str | None, cropped: bool) -> "Stills":
-    from models.catalog import resolve_models
+    from cli.preparing import choose_models
     from replay.compare import Stills
     from replay.images import find_tracks
 
-    tracks, choice = find_tracks(folder), resolve_models(models or "auto")
-    if models in (None, "auto"):
-        note(choice.explanation)
-    return Stills(tracks, choice, cropped, skipped=cache(note))
+    return Stills(find_tracks(folder), choose_models(models), cropped, skipped=cache(note))

@@ -6,6 +6,7 @@ import typer
 from cli.commands.compare import Cropped
 from cli.options import Models
 from cli.terminal import note, progress
+from protocol.errors import InputError
 
 app = typer.Typer()
 
@@ -22,18 +23,16 @@ def discover(
     tau: Annotated[float | None, typer.Option(min=0, max=1, help="The paper's threshold on participation.")] = None,
 ) -> None:
     """Find which face goes with which ID in bags of still images."""
-    from central.export.files import private_folder
     from central.export.tables import write_table
-    from models.catalog import resolve_models
+    from cli.preparing import choose_models, make_room
     from replay import bags as default
     from replay.stills import describe_stills
 
     bags, spelling = default.read_bags(table)
-    if not out.exists():
-        private_folder(out.parent)
-    choice = resolve_models(models or "auto")
-    if models in (None, "auto"):
-        note(choice.explanation)
+    if out.exists() and out.samefile(table):
+        raise InputError(f"{out}: the result would replace the table that it comes from. Give --out another name.")
+    make_room(out)
+    choice = choose_models(models)
     with progress("Reading faces") as report:
         if method == "paper":
             from replay.papers.bags import discover_as_published

@@ -5,7 +5,7 @@ import typer
 
 from cli.commands.compare import Cropped, evaluate_tracks
 from cli.options import Json, Models
-from cli.terminal import note, print_table, progress
+from cli.terminal import print_table, progress
 from protocol.errors import InputError
 
 group = typer.Typer(help="Measure accuracy against known truth.", no_args_is_help=True)
@@ -29,15 +29,14 @@ def bags(
 ) -> None:
     """Measure the identity paper's selectors and the default method against observation noise."""
     from central.export.files import private_folder
-    from models.catalog import resolve_models
+    from cli.preparing import choose_models
     from replay.evaluation.bags import describe, measure_trials, score_rows, write_figures
     from replay.evaluation.trials import draw_trials, read_trial
 
     if truth is None and source.is_file():
         raise InputError(f"{source}: bags need their truth. Name a table of face and id after this one.")
     drawn = [read_trial(source, truth)] if truth else draw_trials(source, trials, seed)
-    choice = resolve_models(models or "auto")
-    note(choice.explanation)
+    choice = choose_models(models)
     if out:
         private_folder(out)
     with progress("Describing faces") as report:

@@ -56,3 +56,10 @@ def test_the_command_finds_the_face_that_is_in_every_bag(tmp_path, method):
     doorsight("discover", tmp_path / "bags.csv", "--out", tmp_path / "links.csv", *options)
     with (tmp_path / "links.csv").open() as file:
         assert list(csv.reader(file))[1:] == [["id0", str(bag), f"0-{bag}.png"] for bag in range(6)]
+
+
+def test_the_result_never_replaces_the_table(tmp_path):
+    (tmp_path / "a.png").touch()
+    (table := tmp_path / "bags.csv").write_text(text := "observation,id,face\n1,A,\n1,,a.png\n")
+    finished = doorsight("discover", table, "--out", table, "--models", "builtin")
+    assert (finished.returncode, table.read_text()) == (2, text) and "another name" in finished.stderr
