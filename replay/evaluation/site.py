@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -97,6 +98,8 @@ def _read_truth(path: Path) -> list[Sighting]:
         if (alert := row["alert"].lower()) not in ("", *ALERT_KINDS):
             raise InputError(f"{row.place}: {alert!r} is no alert. Write one of {', '.join(ALERT_KINDS)}, or nothing.")
         times_s, x = (_time_s(row, "start"), _time_s(row, "end")), _number(row, "x") if row["x"] else None
+        if times_s[1] < times_s[0]:
+            raise InputError(f"{row.place}: `end` is before `start`. Correct the times.")
         passages.append(
             Sighting(key(row["camera"]), *times_s, x, key(row["person"]), row.id("owns"), frozenset([alert]))
         )
@@ -129,7 +132,7 @@ def _time_s(row: Row, column: str) -> float:
 
 
 def _number(row: Row, column: str) -> float:
-    try:
-        return float(row[column])
-    except ValueError as error:
-        raise InputError(f"{row.place}: `{column}` is {row[column]!r}. Write a number of pixels.") from error
+    with suppress(ValueError):
+        if math.isfinite(number := float(row[column])):
+            return number
+    raise InputError(f"{row.place}: `{column}` is {row[column]!r}. Write a number of pixels.")

@@ -39,3 +39,13 @@ def test_a_time_with_no_offset_is_refused_with_its_line(folder):
     (folder / "truth.csv").write_text(TRUTH.replace("09:00:00Z", "09:00:00"))
     with pytest.raises(InputError, match=r"truth\.csv, line 4.*offset"):
         score_site(folder / "truth.csv", folder)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [(",400,", ",NaN,", "line 3: `x`"), ("09:00:02Z", "08:00:02Z", "line 4: `end` is before")],
+)
+def test_a_passage_that_could_meet_no_track_is_refused(folder, old, new, message):
+    (folder / "truth.csv").write_text(TRUTH.replace(old, new))
+    with pytest.raises(InputError, match=message):
+        score_site(folder / "truth.csv", folder)
