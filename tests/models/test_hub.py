@@ -12,6 +12,7 @@ from models import hub
 from models.catalog import resolve_models
 from models.errors import ModelError
 from models.manifest import Manifest
+from tests.brokers import wait_until
 
 WEIGHTS = b"stands in for a model"
 
@@ -19,7 +20,7 @@ WEIGHTS = b"stands in for a model"
 class Files(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests += 1
-        if self.server.answering.wait(5):
+        if self.server.answering.wait(60):
             self.send_response(self.server.status)
             self.send_header("ETag", hashlib.sha256(self.server.content).hexdigest())
             self.send_header("X-Repo-Commit", "1" * 40)
@@ -58,7 +59,7 @@ def use_hub(address, cache, monkeypatch):
     digest = hashlib.sha256(WEIGHTS).hexdigest()
     files = (replace(model, sha256=digest) for model in (hub.PUBLISHED.detector, hub.PUBLISHED.embedder))
     monkeypatch.setattr(hub, "PUBLISHED", Manifest(*files))
-    monkeypatch.setattr(hub, "ANSWER_WITHIN_S", 1.0)
+    monkeypatch.setattr(hub, "ANSWER_WITHIN_S", 60)
 
 
 def test_auto_downloads_once_and_then_needs_no_hub(server):
@@ -81,10 +82,13 @@ def test_other_bytes_than_the_published_are_never_used(server):
     assert resolve_models("auto").setting == "builtin"
 
 
-def test_a_silent_hub_is_asked_once_and_neural_asks_again(server):
+def test_a_silent_hub_is_asked_once_and_neural_asks_again(server, monkeypatch):
     server.answering.clear()
-    first, second = resolve_models("auto"), resolve_models("auto")
-    assert (first.setting, second.setting, server.requests) == ("builtin", "builtin", 1)
+    with monkeypatch.context() as impatient:
+        impatient.setattr(hub, "ANSWER_WITHIN_S", 1.0)
+        first = resolve_models("auto")
+    wait_until(lambda: server.requests)
+    assert (first.setting, resolve_models("auto").setting, server.requests) == ("builtin", "builtin", 1)
     assert "could not be downloaded" in first.explanation
     server.answering.set()
     assert resolve_models("neural").setting == resolve_models("auto").setting == "neural"

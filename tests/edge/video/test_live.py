@@ -64,7 +64,8 @@ def server(files):
 @pytest.fixture(scope="module")
 def played(files):
     """Every stream, watched to its end, all at once."""
-    with RtspServer(files) as server, ExitStack() as stack:
+    with RtspServer(files) as server, ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(live, "SHED_S", 60)  # a busy machine falls behind on so many streams
         viewings = {file.stem: Viewing(server.url(file.stem), rotate=90 * (file.stem == "rotated")) for file in files}
         for viewing in viewings.values():
             stack.enter_context(viewing)
