@@ -44,6 +44,7 @@ def expire(db: sqlite3.Connection, policy: Policy, now_s: float) -> None:
         "audit": now_s - AUDIT_DAYS * DAY_S,
     }
     _in_batches(db, _profile_tracks_at_risk(db, cutoffs), _pin)
+    _in_batches(db, _losing_their_context(db, cutoffs), _excuse)
     kept = _lasting_tracks(db, cutoffs)
     signals = "SELECT id FROM signals WHERE stored_s < :event AND id NOT IN (SELECT signal FROM held_signals)"
     _in_batches(db, _select(db, signals, cutoffs), _drop_signals)
@@ -77,6 +78,18 @@ def _profile_tracks_at_risk(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[in
                  AND NOT EXISTS (SELECT 1 FROM signals WHERE badge = living.badge AND stored_s >= :event
                                  AND start_s BETWEEN living.since_s AND tracks.end_s + {LONGEST_TRACK_S})
                  FROM tracks WHERE id = track)""",
+        cutoffs,
+    )
+
+
+def _losing_their_context(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int]:
+    """Alerted tracks that outlast the evidence against them. Judged again, they would seem to be cleared."""
+    return _select(
+        db,
+        """SELECT id FROM alerts JOIN tracks ON id = track WHERE withdrawn_s IS NULL
+           AND id NOT IN (SELECT track FROM keepsakes) AND (stored_s < :event OR EXISTS (
+               SELECT 1 FROM coverage WHERE zone = tracks.zone AND stored_s < :event
+               AND tracks.start_s BETWEEN since_s AND until_s))""",
         cutoffs,
     )
 
@@ -119,6 +132,13 @@ def _pin(db: sqlite3.Connection, tracks: str) -> None:
     )
 
 
+def _excuse(db: sqlite3.Connection, tracks: str) -> None:
+    db.execute(
+        "INSERT OR IGNORE INTO keepsakes SELECT id, NULL FROM tracks WHERE id IN (SELECT value FROM json_each(?))",
+        (tracks,),
+    )
+
+
 def _drop_signals(db: sqlite3.Connection, signals: str) -> None:
     db.execute(
         f"""INSERT INTO sightings SELECT badge, coalesce({ISSUE_SQL}, 0), stored_s FROM signals
@@ -145,8 +165,8 @@ def _drop_strangers(db: sqlite3.Connection, tracks: str) -> None:
     free = _unheld(db, tracks)
     alerted = _select(db, "SELECT track FROM alerts WHERE track IN (SELECT value FROM json_each(?))", (listed(free),))
     remove(db, set(free).difference(alerted), ())
+    _excuse(db, listed(alerted))
     for statement in (
-        "INSERT OR IGNORE INTO keepsakes SELECT value, NULL FROM json_each(?)",
         "DELETE FROM vectors WHERE track IN (SELECT value FROM json_each(?))",
         "UPDATE faces SET filter = x'', thumbnail = x'' WHERE track IN (SELECT value FROM json_each(?))",
         "UPDATE tracks SET model = NULL WHERE id IN (SELECT value FROM json_each(?))",

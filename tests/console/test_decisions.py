@@ -5,6 +5,7 @@ from dataclasses import replace
 from central.aggregator import rebuild
 from central.console import concluding
 from central.console.app import create_app
+from central.privacy import holds
 from central.privacy.retention import expire
 from central.settings import Privacy
 from tests.central.world import POLICY, alerts, badge, links
@@ -100,3 +101,11 @@ def test_a_profile_still_catches_a_thief_after_its_events_have_expired(staged):
     assert set(links(staged.db).values()) == {CARD, *map(badge, range(6))}
     age(staged, 151)
     assert staged.db.execute("SELECT name FROM tracks UNION SELECT badge FROM identities").fetchall() == []
+
+
+def test_a_held_alert_still_stands_when_all_around_it_has_expired(staged):
+    standing = alerts(staged.db)
+    holds.hold(staged.desk(), staged.db.execute("SELECT name FROM alerts").fetchone()[0], "Case 12")
+    for days in (31, 100):
+        age(staged, days)
+        assert alerts(staged.db) == standing
