@@ -20,6 +20,8 @@ DEFAULT_CAP_BYTES = 10**9
 # Raising it makes room in fewer steps, and drops more than was needed.
 DROPPED_AT_ONCE = 20
 COMPLAINT_INTERVAL_S = 60.0
+# Raising it spares the disk, and leaves delivered faces on it for longer.
+WIPE_INTERVAL_S = 60.0
 RESERVE_BYTES = 16 * 2**20  # a write-ahead log, and its pages once more
 
 log = logging.getLogger(__name__)
@@ -42,6 +44,7 @@ class Outbox:
         # each span stays in memory, behind everything on disk, until something else must be written.
         self._unsaved: dict[tuple[str, str | None], Row] = {}
         self._problem, self._complain_s = "", 0.0
+        self._wipe_s = 0.0
         self._head: tuple[int | None, float] = (None, 0.0)
 
     def close(self) -> None:
@@ -99,6 +102,7 @@ class Outbox:
                     store.remove(self._db, name)
                 for name in refused:
                     store.set_aside(self._db, name)
+            self._wipe_log()
 
     @property
     def empty(self) -> bool:
@@ -124,6 +128,13 @@ class Outbox:
                 problem=self._problem,
                 **dict(self._db.execute("SELECT cause, events FROM losses")),
             )
+
+    def _wipe_log(self) -> None:
+        """The write-ahead log still holds deleted faces. While anything waits, its room may be needed to drain."""
+        if time.monotonic() >= self._wipe_s and self._first_position() is None:
+            self._wipe_s = time.monotonic() + WIPE_INTERVAL_S
+            with self._writing():
+                self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _check_room(self) -> None:
         """Deleting takes room too, so an outbox that filled its own disk could never drain."""

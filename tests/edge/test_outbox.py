@@ -57,11 +57,10 @@ def test_coverage_waits_for_its_own_feed_alone(outbox):
 
 def test_idle_coverage_writes_nothing_and_is_kept_at_a_stop(tmp_path):
     with closing(Outbox(tmp_path)) as outbox:
-        written = (tmp_path / "outbox.db-wal").stat().st_size
         for until in range(1, 200):
             outbox.add("reader", [coverage(until)], None, live=True)
             outbox.settle(names(coverage(until)) if until < 100 else (), ())
-        assert (tmp_path / "outbox.db-wal").stat().st_size == written
+        assert (tmp_path / "outbox.db-wal").stat().st_size == 0
     with closing(Outbox(tmp_path)) as outbox:
         assert due(outbox) == [coverage(199)]
 
@@ -107,3 +106,10 @@ def test_under_loss_and_the_cap_no_coverage_passes_an_event_that_is_neither_stor
             outbox.settle([row.digest for row in arrived], ())
         assert 0 < outbox.health().dropped == len(added) - len(stored)
         assert vouched == START_S + len(added) - 0.5
+
+
+def test_a_receipted_face_stays_in_no_file_of_a_running_box(outbox, tmp_path):
+    face = track(1)
+    outbox.add("camera", [face], None, live=True)
+    outbox.settle(names(face), [])
+    assert not any(face.descriptor.vector in file.read_bytes() for file in (tmp_path / "state").iterdir())
