@@ -5,7 +5,8 @@ from zoneinfo import ZoneInfo
 
 from central.privacy.consent import Grant
 from edge.tables.header import CARD_NAMES, PERSON_NAMES, Columns
-from edge.tables.table import Row, read_table
+from edge.tables.table import Row, Table, read_table
+from edge.tables.text import open_file
 from edge.tables.times import read_spans
 from protocol.errors import InputError
 
@@ -30,6 +31,8 @@ def read_grants(path: Path, timezone: ZoneInfo) -> list[Grant]:
     if not rows:
         raise InputError(f"{path}: no row has an ID. Put one ID in each row below the header.")
     asked = any(row["consent"] for row in rows)
+    if not asked and (heading := _consent_heading(path)):
+        raise InputError(f"{path}: the column {heading!r} is empty. Write yes in it for each holder who has agreed.")
     grants = []
     for row, (since_s, until_s) in zip(rows, read_spans(rows, "from", "until", timezone), strict=True):
         if since_s is not None and until_s is not None and until_s <= since_s:
@@ -37,6 +40,11 @@ def read_grants(path: Path, timezone: ZoneInfo) -> list[Grant]:
         agrees = row["withdrawn"].casefold() in ("", "no", "false", "0") and (not asked or _says_yes(row))
         grants.append(Grant(row.id(), since_s, until_s) if agrees else Grant(row.id(), until_s=0))
     return grants
+
+
+def _consent_heading(path: Path) -> str | None:
+    with open_file(path) as file:
+        return Table(path, file, COLUMNS).picker.headings.get("consent")
 
 
 def _says_yes(row: Row) -> bool:

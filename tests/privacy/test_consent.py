@@ -26,6 +26,11 @@ def test_the_last_day_counts_whole_in_the_sites_time_zone(lobby):
     assert (str(entry.since), str(entry.until)) == ("2026-03-01 00:00:00+01:00", "2026-03-30 00:00:00+02:00")
 
 
+def test_a_list_that_nobody_has_answered_yet_gives_no_consent(lobby):
+    with pytest.raises(InputError, match="'Agreed' is empty"):
+        import_text(lobby, "id,Agreed\n0001,\n0002,\n")
+
+
 def test_importing_a_list_again_changes_nothing(lobby):
     text = "Card No;Valid from;Valid until\n0001;15.01.2026;\n0002;;\n0003;15.01.2025;20.01.2025\n"
     assert [import_text(lobby, text, days * DAY_S) for days in (1, 2)] == [(3, 0), (0, 0)]
