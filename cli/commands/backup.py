@@ -39,6 +39,7 @@ def restore(
 ) -> None:
     """Make a backup central's store, and apply the erasures made since. Stop central first."""
     from central.backup import restore_backup
+    from central.console.concluding import conclude
     from central.privacy.ledger import FOLDER_NAME
     from central.store.database import FILE_NAME
     from cli.daemon import sole_use
@@ -49,6 +50,8 @@ def restore(
         if (state / FILE_NAME).exists() and not replace:
             raise InputError(f"{state} holds a store, whose newer events would be lost. Add --replace to go ahead.")
         erasures = restore_backup(file, state)
+        with open_desk(config) as desk:
+            conclude(desk)
     note(f"Restored {file}. Later erasures applied: {erasures}.")
     if not (state / FOLDER_NAME).exists():
         note(f"If anyone was erased since this backup, copy the old {FOLDER_NAME}/ into {state} before central starts.")

@@ -16,7 +16,7 @@ from central.console import accounts
 from central.console.server import serve
 from central.daemon_settings import CentralSettings
 from cli.commands import accounts as account_commands
-from cli.commands import consent, rights, who
+from cli.commands import backup, consent, rights, who
 from cli.setup.authority import Authority
 from edge.uplink import Uplink
 from protocol.connection import Connection
@@ -33,7 +33,7 @@ from tests.services.processes import CentralService, doorsight
 @pytest.fixture
 def run(tmp_path):
     app, config = Typer(), tmp_path / "site.toml"
-    for module in (account_commands, consent, rights, who):
+    for module in (account_commands, backup, consent, rights, who):
         app.add_typer(module.app)
     config.write_text('timezone = "UTC"\nstate = "state"\n[privacy]\nlearn = "listed"\n')
 
@@ -81,6 +81,16 @@ def test_who_and_disclose_are_audited_and_print_no_control_codes(run, staged, tm
     assert len(zipfile.ZipFile(tmp_path / "person.zip").namelist()) == 1 + len(staged.tracks_of(OWNER))
     assert (tmp_path / "person.zip").stat().st_mode & 0o777 == 0o600
     assert [row[0] for row in staged.db.execute("SELECT action FROM audit")] == ["look up"] * 2 + ["export person"]
+
+
+def test_a_restore_brings_back_no_link_whose_consent_was_withdrawn_since(run, staged, tmp_path):
+    run("consent", "add", CARD, "--since", "2020-01-01")
+    assert json.loads(run("who", CARD, "--json"))["state"] == "linked"
+    staged.db.close()
+    run("backup", "--out", tmp_path / "backup.db")
+    run("consent", "withdraw", CARD)
+    run("restore", tmp_path / "backup.db", "--replace")
+    assert json.loads(run("who", CARD, "--json"))["state"] == "unlisted"
 
 
 def test_a_look_up_creates_no_store(run, tmp_path):
