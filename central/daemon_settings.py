@@ -2,8 +2,10 @@
 
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
 from central.settings import Positive
+from protocol.errors import InputError
 from protocol.settings import Settings
 
 Severity = Literal["low", "medium", "high"]
@@ -19,3 +21,16 @@ class CentralSettings(Settings, frozen=True, kw_only=True):
     notify_hours: Positive = 36
     webhook_file: Path | None = None  # holds the URL, which is often a secret
     home_assistant: bool = False
+
+
+def split_listen(listen: str, place: str) -> tuple[str, int]:
+    """The host and port. `place` says in a message where the text was given."""
+    advice = f'{place}: {listen!r} is not an address and port. Write it as "127.0.0.1:8080".'
+    try:
+        parts = urlsplit(f"//{listen}")
+        host, port = parts.hostname, parts.port
+    except ValueError as error:
+        raise InputError(advice) from error
+    if not host or port is None:
+        raise InputError(advice)
+    return host, port

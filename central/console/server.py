@@ -4,12 +4,11 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import uvicorn
 from fastapi import FastAPI
 
-from central.daemon_settings import CentralSettings
+from central.daemon_settings import CentralSettings, split_listen
 from protocol.endpoint import is_loopback
 from protocol.errors import InputError
 
@@ -17,7 +16,7 @@ from protocol.errors import InputError
 @contextmanager
 def serve(app: FastAPI, settings: CentralSettings) -> Iterator[str]:
     """Yield the console's URL. Port 0 takes any free port."""
-    host, port = _split(settings.listen)
+    host, port = split_listen(settings.listen, "[central] listen")
     if not is_loopback(host) and not settings.certificate:
         raise InputError(
             f"[central] listen: other machines can reach {host}, so it needs TLS. Give a certificate and key "
@@ -34,18 +33,6 @@ def serve(app: FastAPI, settings: CentralSettings) -> Iterator[str]:
         finally:
             server.should_exit = True
             thread.join()
-
-
-def _split(listen: str) -> tuple[str, int]:
-    advice = f'[central] listen: {listen!r} is not an address and port. Write it as "127.0.0.1:8080".'
-    try:
-        parts = urlsplit(f"//{listen}")
-        host, port = parts.hostname, parts.port
-    except ValueError as error:
-        raise InputError(advice) from error
-    if not host or port is None:
-        raise InputError(advice)
-    return host, port
 
 
 def _configure(app: FastAPI, settings: CentralSettings) -> uvicorn.Config:

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
+from central.daemon_settings import split_listen
 from central.export.files import private_folder
 from cli.setup import broker
 from cli.setup.authority import Authority
@@ -105,13 +105,8 @@ def _write_units(folder: Path) -> None:
 
 
 def _console_settings(listen: str) -> str:
-    try:
-        address = urlsplit(f"//{listen}")
-        if not address.hostname or address.port is None:
-            raise ValueError(listen)
-    except ValueError as error:
-        raise InputError(f"--listen {listen!r} is not an address and a port, such as 0.0.0.0:8443.") from error
-    prefix = "# " if is_loopback(address.hostname) else ""
+    host, _ = split_listen(listen, "--listen")
+    prefix = "# " if is_loopback(host) else ""
     return f'listen = {quoted(listen)}\n{prefix}certificate = "console.crt"\n{prefix}key = "console.key"\n'
 
 
