@@ -38,6 +38,11 @@ def test_every_page_of_an_empty_site_opens(app, lobby):
     assert {answer.status_code for answer in answers.values()} == {200}
 
 
+def test_live_tells_of_a_doors_withheld_alerts(app, lobby):
+    lobby.db.execute("INSERT INTO doors VALUES ('north', 0, 1, 30, 1, 7)")
+    assert "7 alerts withheld" in signed_in(app, lobby.desk(), "viewer").get("/").text
+
+
 def test_markup_stays_text_on_every_page(lobby):
     thief, alert = stage_theft(lobby, MARKUP, zone=MARKUP)
     lobby.roster(MARKUP, MARKUP)
