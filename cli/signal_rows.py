@@ -1,14 +1,12 @@
 """Signals as lines of CSV or JSON. A long log repeats its IDs, zones and hours, so each is spelled once."""
 
-import csv
-import io
 import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from central.export.tables import inert
+from central.export.tables import csv_cell
 from protocol.messages import Signal
 
 _QUARTER_HOUR_S = 900
@@ -16,7 +14,7 @@ _CLOCK = [f"{past_s // 60:02}:{past_s % 60:02}" for past_s in range(3600)]
 
 
 def csv_lines(signals: Iterable[Signal], timezone: ZoneInfo) -> Iterator[str]:
-    iso, cell = _iso_writer(timezone), lru_cache(maxsize=65_536)(_csv_cell)
+    iso, cell = _iso_writer(timezone), lru_cache(maxsize=65_536)(csv_cell)
     yield "time,id,zone,result\n"
     for signal in signals:
         result = f"present until {iso(signal.end_s)}" if signal.kind == "wifi" else signal.result
@@ -33,11 +31,6 @@ def json_lines(signals: Iterable[Signal], timezone: ZoneInfo) -> Iterator[str]:
         )
         before = ","
     yield "\n]\n"
-
-
-def _csv_cell(text: str) -> str:
-    csv.writer(line := io.StringIO()).writerow([inert(text)])
-    return line.getvalue().removesuffix("\r\n")
 
 
 def _iso_writer(timezone: ZoneInfo) -> Callable[[float], str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +67,12 @@ def load_models(choice: ModelChoice) -> Models:
     with blamed_on(choice.neural.embedder, "an ONNX embedder of 1×3×112×112 crops"):
         embedder = Embedder(choice.neural.embedder, choice.neural.settings)
     return Models(choice.name, detector, Describer(embedder))
+
+
+@cache
+def shared_models(choice: ModelChoice) -> Models:
+    """Loaded once in a process. For work on one thread only."""
+    return load_models(choice)
 
 
 def _best_available() -> ModelChoice:

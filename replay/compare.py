@@ -1,6 +1,5 @@
 """Score every pair of tracks, each a folder of stills."""
 
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from central.export.files import replacing
-from central.export.tables import write_rows
+from central.export.tables import csv_cell, write_rows
 from models.arrays import Floats, Pixels, unit
 from models.catalog import ModelChoice
 from protocol.errors import InputError
@@ -75,7 +74,7 @@ def vector_scores(vectors: Floats) -> Floats:
 
 def write_scores(path: Path, names: Sequence[str], scores: Floats) -> None:
     """Names are made safe once each, which is several times faster than once a row."""
-    cells = [_cell(name) for name in names]
+    cells = [csv_cell(name.encode(errors="backslashreplace").decode()) for name in names]
     with replacing(path) as stream:
         write_rows(stream, ("a", "b", "score"), ())
         for row, first in enumerate(cells, 1):
@@ -89,9 +88,3 @@ def _pooled(part: Floats, vectors: Floats) -> Floats:
     nearest = np.argpartition(likeness, -count, axis=1)[:, -count:]
     weights = np.take_along_axis(likeness, nearest, 1).clip(0) ** LIKENESS_POWER
     return np.asarray(np.einsum("tn,tnv->tv", weights, vectors[nearest]))
-
-
-def _cell(name: str) -> str:
-    line = io.StringIO()
-    write_rows(line, (), [[name.encode(errors="backslashreplace").decode()]])
-    return line.getvalue().removeprefix("\r\n").removesuffix("\r\n")

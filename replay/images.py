@@ -1,6 +1,5 @@
 """Still images as people have them: turned by EXIF, with alpha or 16 bits, very large, or among other files."""
 
-import re
 import warnings
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from edge.video.starts import natural_order
 from models.arrays import Pixels
 from protocol.errors import InputError
 
@@ -58,4 +58,4 @@ def find_tracks(folder: Path) -> dict[str, list[Path]]:
 
 def _visible(folder: Path) -> list[Path]:
     entries = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX", "@eaDir"))]
-    return sorted(entries, key=lambda entry: (re.sub("[0-9]+", lambda run: run[0].zfill(20), entry.name), entry.name))
+    return sorted(entries, key=natural_order)

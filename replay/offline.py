@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import cv2
@@ -16,13 +16,12 @@ from edge.signals.settings import SignalSource
 from edge.source import Batch
 from edge.video.recordings import Recording, find_recordings, watch_recording
 from edge.video.settings import Camera
-from models.catalog import ModelChoice, load_models
+from models.catalog import ModelChoice, shared_models
 from protocol.errors import InputError
 from replay.workers import DIED, Progress, map_over_cores
 
 BOX = "run"
 LONGEST_CLIP_S = 86_400
-_loaded_models = cache(load_models)
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def _watch(choice: ModelChoice, thumbnails: bool, clip: Clip, progress: Progress
         done_s += step_s
         progress(done_s / max(clip.recording.duration_s, done_s, 1))
 
-    models = _loaded_models(choice)
+    models = shared_models(choice)
     return list(watch_recording(clip.recording, clip.camera, models, thumbnails=thumbnails, progress=advance))
 
 

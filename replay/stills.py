@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from models.alignment import align, frontalness, grey_squares
 from models.arrays import Floats, Pixels
-from models.catalog import ModelChoice, Models, load_models
+from models.catalog import ModelChoice, shared_models
 from models.landmarks import Fit, LandmarkFinder
 from models.stills import central_face, cropped_face
 from protocol.errors import InputError
@@ -47,7 +47,7 @@ def _describe(choice: ModelChoice, cropped: bool, images: Iterator[Pixels]) -> F
     faces = list(_faces(choice, cropped, images))
     if not faces:
         return None
-    describer = replace(_loaded(choice).describer, most_faces=MOST_READ, most_embedded=MOST_EMBEDDED)
+    describer = replace(shared_models(choice).describer, most_faces=MOST_READ, most_embedded=MOST_EMBEDDED)
     qualities = [fit.score * (0.1 + frontalness(fit.landmarks)) for _, fit in faces]
     return describer.describe([crop for crop, _ in faces], qualities).vector
 
@@ -60,14 +60,9 @@ def _grey_faces(choice: ModelChoice, cropped: bool, side_px: int, images: Iterat
 def _faces(choice: ModelChoice, cropped: bool, images: Iterator[Pixels]) -> Iterator[tuple[Pixels, Fit]]:
     finder = LandmarkFinder()
     for image in images:
-        fit = cropped_face(image, finder) if cropped else central_face(image, _loaded(choice).detector, finder)
+        fit = cropped_face(image, finder) if cropped else central_face(image, shared_models(choice).detector, finder)
         if fit:
             yield align(image, fit.landmarks), fit
-
-
-@cache
-def _loaded(choice: ModelChoice) -> Models:
-    return load_models(choice)
 
 
 def _map_groups(

@@ -1,6 +1,7 @@
 """Write CSV in which no text can run as a spreadsheet formula."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -23,6 +24,12 @@ def write_rows(stream: TextIO, columns: Sequence[str], rows: Iterable[Sequence[o
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with replacing(path) as stream:
         write_rows(stream, columns, rows)
+
+
+def csv_cell(text: str) -> str:
+    """One cell as `write_rows` spells it, for long tables that repeat a few values."""
+    csv.writer(line := io.StringIO()).writerow([inert(text)])
+    return line.getvalue().removesuffix("\r\n")
 
 
 def inert(text: str) -> str:

@@ -1,6 +1,5 @@
 """A folder of still frames as one recording."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -23,11 +22,6 @@ ASSUMED_FPS = 15
 class Frame:
     path: Path
     offset_s: float
-
-
-def natural_order(path: Path) -> list[str | int]:
-    """Puts frame9 before frame10."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", str(path)))]
 
 
 def timed_frames(paths: Sequence[Path], fps: float | None, timezone: tzinfo) -> tuple[float | None, tuple[Frame, ...]]:

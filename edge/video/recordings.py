@@ -10,10 +10,10 @@ from pathlib import Path
 from edge.source import Batch
 from edge.video.decoding import time_of
 from edge.video.files import duration_s, open_video, timed_packets
-from edge.video.frames import ASSUMED_FPS, FRAME_SUFFIXES, Frame, natural_order, read_frames, timed_frames
+from edge.video.frames import ASSUMED_FPS, FRAME_SUFFIXES, Frame, read_frames, timed_frames
 from edge.video.pipeline import Pipeline
 from edge.video.settings import Camera
-from edge.video.starts import created_s, named_time_s, unix_s
+from edge.video.starts import created_s, named_time_s, natural_order, unix_s
 from edge.video.watcher import MAX_GAP_S
 from models.catalog import Models
 from protocol.errors import InputError

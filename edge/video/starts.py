@@ -1,8 +1,9 @@
-"""When a recording starts, as its name or its container says."""
+"""When a recording starts, as its name or its container says, and the order of numbered files."""
 
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
+from pathlib import Path
 
 # Year first, with any or no separators: 2026-11-02_08-00-00, 20261102T080000.250Z, "2026-11-02 at 08.00.00 PM".
 NAMED_TIME = re.compile(
@@ -28,6 +29,11 @@ def named_time_s(stem: str, timezone: tzinfo) -> float | None:
     offset = parts["offset"].upper() if "T" in match[0] or not parts["offset"].startswith("-") else ""
     clock = f"{hour:02}:{parts['minute']}:{parts['second'] or '00'}.{parts['fraction'] or parts['milliseconds'] or 0}"
     return _seconds(f"{parts['year']}-{parts['month']}-{parts['day']}T{clock}{offset}", timezone)
+
+
+def natural_order(path: Path) -> tuple[list[str | int], Path]:
+    """Puts frame9 before frame10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", str(path)))], path
 
 
 def created_s(metadata: Mapping[str, str]) -> float | None:
