@@ -42,7 +42,7 @@ def describe_source(
     try:
         settings = msgspec.convert(table, SignalSource, dec_hook=lambda _, value: value)
     except msgspec.ValidationError as error:
-        raise InputError(f"{file}{explain_setting(error, SignalSource)}. See docs/signals.md.") from error
+        raise InputError(f"An option is wrong{explain_setting(error, SignalSource)}. See docs/signals.md.") from error
     return LogFiles(settings, timezone, [camera.zone for camera in site.cameras] if site else ())
 
 

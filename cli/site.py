@@ -58,17 +58,18 @@ class Site(Settings, frozen=True, kw_only=True):
 def load_site(path: Path) -> Site:
     """Read a site.toml, or the one in a folder, with every path in it made absolute."""
     file = path / "site.toml" if path.is_dir() else path
-    folder = file.absolute().parent
     try:
-        site = read_toml(file, Site, partial(_convert, folder))
+        site = read_toml(file, Site, partial(_convert, file.absolute().parent))
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}. Give a site.toml or the folder that holds one.") from error
     except TomlError as error:
         raise InputError(f"{error} See docs/configuration.md.") from error
-    try:
-        return _with_absolute_paths(site, folder)
-    except ValueError as error:
-        raise InputError(f"{file}: {error}.") from error
+    return msgspec.structs.replace(
+        site,
+        models=site.models if site.models in (None, *MODEL_CHOICES) else _path(file, "`models`", str(site.models)),
+        cameras=_anchored(file, "camera", site.cameras),
+        signals=_anchored(file, "signals", site.signals),
+    )
 
 
 def state_folder(site: Site, file: Path) -> Path:
@@ -107,20 +108,21 @@ def _convert(folder: Path, kind: type, value: object) -> Path | ZoneInfo:
         raise ValueError(error) from error
 
 
-def _with_absolute_paths(site: Site, folder: Path) -> Site:
-    """For the settings that are only sometimes paths."""
-    return msgspec.structs.replace(
-        site,
-        models=site.models if site.models in (None, *MODEL_CHOICES) else str(_absolute(folder, str(site.models))),
-        cameras=tuple(_anchored(camera, folder) for camera in site.cameras),
-        signals=tuple(_anchored(source, folder) for source in site.signals),
+def _anchored(file: Path, heading: str, tables: Sequence[Sourced]) -> tuple[Sourced, ...]:
+    return tuple(
+        table
+        if "://" in table.source
+        else msgspec.structs.replace(table, source=_path(file, f"[[{heading}]] number {number}", table.source))
+        for number, table in enumerate(tables, 1)
     )
 
 
-def _anchored(table: Sourced, folder: Path) -> Sourced:
-    if "://" in table.source:
-        return table
-    return msgspec.structs.replace(table, source=str(_absolute(folder, table.source)))
+def _path(file: Path, place: str, text: str) -> str:
+    """For a setting that is only sometimes a path."""
+    try:
+        return str(_absolute(file.absolute().parent, text))
+    except ValueError as error:
+        raise InputError(f"{file}, in {place}: {error}.") from error
 
 
 def _absolute(folder: Path, text: str) -> Path:

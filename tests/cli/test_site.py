@@ -42,7 +42,7 @@ def test_centrals_file_may_name_the_cameras_of_its_boxes(tmp_path):
         ("clips/north", r"C:\Users\clips", "line 7: not valid TOML. Write a path with /"),
         ("clips/north", r"clips\north", r"'clips\north' has a backslash"),
         ('"clips/north"', r"'D:\clips'", r"D:\clips is a Windows path"),
-        ("clips/north", "", "a path is empty"),
+        ("clips/north", "", "in [[camera]] number 1: a path is empty"),
         ("[[camera]]", "[camera]", "`camera` must be a table headed [[camera]]"),
         ("[[camera]]", "[camera]\n[camera]", "line 5: not valid TOML. This table is given twice"),
         ("[privacy]", "[[privacy]]", "`privacy` must be a table headed [privacy]"),
