@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from central.inference.arrays import NOBODY, Bools, Floats, highest, members, totals
+from central.inference.agreement import in_step
+from central.inference.arrays import NOBODY, Bools, Floats, highest, totals
 from central.inference.assignment import Judged
 from central.inference.observations import Observations
 from central.inference.scene import SWIPE
@@ -14,9 +15,6 @@ from central.inference.timing import Stretches
 
 # How sure it must be that a face made no valid swipe. Raising it gives fewer alerts, false and true.
 BLAME = 0.9
-# Alerts are withheld where, of this many passages before or after, fewer than this share agree with the log:
-# there a clock or the log is wrong, not the people.
-NEIGHBOURS, MIN_AGREEMENT, PRIOR_AGREEING = 16, 0.3, 2.0
 # For an unknown face, and for a known colleague.
 SEVERITY = {"wrong-face": ("high", "medium"), "tailgate": ("high", "low"), "unbadged": ("medium", "low")}
 
@@ -39,7 +37,7 @@ def suspicions(seen: Observations, judged: Judged, considered: Bools, staff: Boo
     unexplained = np.flatnonzero(considered & seen.on_record & (entitled <= 1 - BLAME)).tolist()
     suspects = [face for face in unexplained if entitled[face] + surroundings.excuse(face) <= 1 - BLAME]
     swiped = _wrong_swipes(judged, seen.when, suspects, valid, surroundings)
-    in_step = _in_step(seen, judged, entitled, staff)
+    agreed = in_step(seen, judged, entitled, staff)
     accused = np.zeros(len(tracks), bool)
     for face in sorted(suspects, key=lambda face: face not in swiped):
         if surroundings.repeats(face, accused):
@@ -48,7 +46,7 @@ def suspicions(seen: Observations, judged: Judged, considered: Bools, staff: Boo
         kind = "wrong-face" if face in swiped else "tailgate" if surroundings.in_company(face) else "unbadged"
         if face in swiped or seen.expected[face]:
             severity = SEVERITY[kind][int(staff[face])] if scene.faces.usable[face] else "low"
-            yield Suspicion(face, kind, swiped.get(face, NOBODY), severity, not in_step[face])
+            yield Suspicion(face, kind, swiped.get(face, NOBODY), severity, not agreed[face])
 
 
 def _wrong_swipes(
@@ -69,25 +67,3 @@ def _wrong_swipes(
             swiped[face] = sighting
             taken.add(sighting)
     return swiped
-
-
-def _in_step(seen: Observations, judged: Judged, entitled: Floats, staff: Bools) -> Bools:
-    """Whether the log and the footage agree around each face. A stranger far from any swipe says nothing of that."""
-    tracks, when, pairs = seen.evidence.tracks, seen.when, judged.scene.pairs
-    timely = np.flatnonzero((pairs.odds > 1) & (judged.scene.pair_kind == SWIPE))
-    faces = np.flatnonzero(seen.expected & (staff | (np.bincount(pairs.face[timely], minlength=len(tracks)) > 0)))
-    unmet = np.flatnonzero(seen.watched & (when.kind == SWIPE) & ~np.isin(np.arange(len(when.zone)), pairs.sighting))
-    time_s = np.append(tracks.start_s[faces], when.start_s[unmet])
-    agrees = np.append(entitled[faces], np.zeros(len(unmet)))
-    person = np.append(judged.assignment.person[faces], np.full(len(unmet), NOBODY))
-    zones, in_step = len(seen.evidence.zones), np.ones(len(tracks), bool)
-    checks = members(np.append(tracks.zone[faces], when.zone[unmet]), zones)
-    for own, check in zip(members(tracks.zone, zones), checks, strict=True):
-        check = check[np.argsort(time_s[check], kind="stable")]
-        # One person time after time, such as a thief at night, is one check.
-        check = check[(person[check] == NOBODY) | (np.diff(person[check], prepend=NOBODY) != 0)]
-        agreed, place = np.append(0, np.cumsum(agrees[check])), np.searchsorted(time_s[check], tracks.start_s[own])
-        for far in (np.maximum(place - NEIGHBOURS, 0), np.minimum(place + NEIGHBOURS, len(check))):
-            share = (abs(agreed[far] - agreed[place]) + PRIOR_AGREEING) / (abs(far - place) + PRIOR_AGREEING)
-            in_step[own] &= share >= MIN_AGREEMENT
-    return in_step

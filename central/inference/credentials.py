@@ -62,10 +62,14 @@ class Credentials:
 
 
 def _consented(consents: Sequence[Period], entries: Sequence[Period], since_s: float, now_s: float) -> float:
-    """When the consent now in force began. One given while the card was still another's is not this holder's."""
+    """Since when consent has run without a break. One given while the card was another's is not this holder's."""
     handed_over_s = max((min(entry.until_s, since_s) for entry in entries if entry.since_s < since_s), default=0)
-    in_force = (consent.since_s for consent in consents if handed_over_s <= consent.since_s <= now_s < consent.until_s)
-    return min(in_force, default=math.inf)
+    start_s = until_s = -math.inf
+    for consent in consents:
+        if handed_over_s <= consent.since_s <= now_s:
+            start_s = start_s if consent.since_s <= until_s else consent.since_s
+            until_s = max(until_s, consent.until_s)
+    return start_s if now_s < until_s else math.inf
 
 
 def _by_subject(periods: Iterable[Period]) -> dict[str, list[Period]]:

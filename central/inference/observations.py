@@ -97,26 +97,22 @@ class Observations:
         self.of_signal = runs(same, signals.start_s, signals.end_s + gap_s)
         self.first_signal = first = firsts(self.of_signal)
         end_s = highest(self.of_signal, signals.end_s, len(first))
-        self.when = Stretches(signals.zone[first], signals.start_s[first], end_s, signals.kind[first])
+        zone, start_s, watched = signals.zone[first], signals.start_s[first], holder[first] < count
+        for record, own in zip(self._records, members(zone, len(self._records)), strict=True):
+            watched[own] &= record.recorded("camera", start_s[own], end_s[own])
+        self.when = Stretches(zone, start_s, end_s, signals.kind[first], watched)
         holders = 2 * count + int((~believed).sum())
         self.sightings = Sightings(holder[first], signals.kind[first], holder[first] < count, holders)
 
     def _check_completeness(self, whole: bool) -> None:
-        tracks, when = self.evidence.tracks, self.when
+        tracks = self.evidence.tracks
         wait_s = np.array([delay.wait_s for delay in self.timing.delays])[tracks.camera]
         swipe_s = (tracks.start_s + tracks.end_s) / 2 - self.delay_s(tracks.camera)
         self.closed, self.on_record = np.full(len(tracks), whole), tracks.entering & ~tracks.keepsake
-        self.watched = np.zeros(len(when.zone), bool)  # a camera was recording at the sighting
-        zones = len(self._records)
-        for record, own, near in zip(
-            self._records, members(tracks.zone, zones), members(when.zone, zones), strict=True
-        ):
+        for record, own in zip(self._records, members(tracks.zone, len(self._records)), strict=True):
             self.closed[own] |= tracks.end_s[own] + wait_s[own] <= record.closed_s
-            self.on_record[own] &= record.recorded(
-                "swipe", swipe_s[own] - RECORDED_AROUND_S, swipe_s[own] + RECORDED_AROUND_S
-            )
-            self.on_record[own] &= ~record.doubtful(tracks.start_s[own], tracks.end_s[own])
-            self.watched[near] = record.recorded("camera", when.start_s[near], when.end_s[near])
+            logged = record.recorded("swipe", swipe_s[own] - RECORDED_AROUND_S, swipe_s[own] + RECORDED_AROUND_S)
+            self.on_record[own] &= logged & ~record.doubtful(tracks.start_s[own], tracks.end_s[own])
         self.on_record &= self.closed
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from central.inference.arrays import Floats, Ints, members, ranges, sigmoid, totals
+from central.inference.arrays import Bools, Floats, Ints, members, ranges, sigmoid, totals
 from central.inference.evidence import Evidence
 from central.inference.matching import edge_chances
 from central.inference.scene import SWIPE, Pairs
@@ -51,6 +51,7 @@ class Stretches:
     start_s: Floats
     end_s: Floats
     kind: Ints
+    watched: Bools  # a camera was recording, and the ID is learnable, so that retention keeps the faces near it
 
 
 class Timing:
@@ -118,8 +119,9 @@ class Timing:
         )
         # In standard deviations of a count, a peak must stand out by more, the further it is from no delay.
         mean_s = float(lags_s[(2 * np.sqrt(counts) - np.log1p((lags_s / 5) ** 2) / 2).argmax()])
-        met = np.abs(face_s[face] - swipe_s[swipe] - mean_s) < MIN_REACH_S + half_s[swipe]
-        seen = (len(np.unique(swipe[met])) + 4 * USUALLY_SEEN) / (len(np.unique(swipe)) + 4)
+        watched = when.watched[swipes[swipe]]
+        met = watched & (np.abs(face_s[face] - swipe_s[swipe] - mean_s) < MIN_REACH_S + half_s[swipe])
+        seen = (len(np.unique(swipe[met])) + 4 * USUALLY_SEEN) / (len(np.unique(swipe[watched])) + 4)
         return Delay(mean_s, UNKNOWN_SPREAD_S if exact.any() else UNLEARNABLE_SPREAD_S, min(seen, USUALLY_SEEN))
 
     def _near(self, sightings: Ints, faces: Ints, delay: Delay) -> Ints:

@@ -4,7 +4,7 @@ import io
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,8 +72,12 @@ def save_verdicts(db: sqlite3.Connection, snapshot: Snapshot, verdicts: Verdicts
 
 
 def load_memories(db: sqlite3.Connection) -> dict[str, Memory]:
-    rows = db.execute("SELECT model, body FROM knowledge")
-    return {model: msgspec.msgpack.decode(body, type=Memory, dec_hook=_unpack) for model, body in rows}
+    """Knowledge that another release laid out differently is passed over. The next rebuild replaces it."""
+    memories = {}
+    for model, body in db.execute("SELECT model, body FROM knowledge"):
+        with suppress(msgspec.ValidationError):
+            memories[model] = msgspec.msgpack.decode(body, type=Memory, dec_hook=_unpack)
+    return memories
 
 
 def _save_changed(

@@ -8,7 +8,7 @@ import pytest
 
 from central.aggregator import rebuild
 from central.hours import Hours
-from central.settings import Zone
+from central.settings import Privacy, Zone
 from central.store.events import store_events
 from protocol.messages import Track
 from tests.central.world import POLICY, World, alerts, badge
@@ -142,6 +142,23 @@ def test_a_recording_with_the_wrong_start_time_accuses_nobody(db, world):
     world.routine().routine().conclude(db)
     assert alerts(db) == {}
     assert db.execute("SELECT withheld FROM doors WHERE zone = 'north'").fetchone()[0] >= 35
+
+
+def test_a_log_that_jumps_just_before_its_end_accuses_nobody(db, world):
+    world.delay_s = 100
+    world.now_s += 200
+    for person in (1, 2, 60, 3, 4, 5):
+        world.enter(person)
+    world.conclude(db)
+    assert alerts(db) == {}
+
+
+def test_an_alert_stands_when_the_faces_of_unlisted_people_around_it_have_expired(db, world):
+    db.executemany("INSERT INTO consents VALUES (?, 0, NULL)", [(badge(person),) for person in range(6)])
+    for person in (6, 7, 8, 9, 60, 10, 11, 6, 7):
+        world.enter(person, cards={60: badge(1)}, hidden=range(6, 12))
+    world.conclude(db, replace(POLICY, privacy=Privacy(learn="listed")))
+    assert list(alerts(db).values()) == [("wrong-face", badge(1), "high")]
 
 
 def test_a_crowd_behind_one_swipe_is_reported(db, world):

@@ -222,6 +222,14 @@ def test_only_listed_ids_are_learned_and_others_still_swipe_validly(db):
     assert alerts(db) == {}
 
 
+def test_a_renewed_consent_keeps_the_profile(db):
+    world = World().routine()
+    renewed_s = world.now_s - 50
+    db.executemany("INSERT INTO consents VALUES (?, ?, ?)", [(badge(0), 0, renewed_s), (badge(0), renewed_s, None)])
+    world.conclude(db, LISTED)
+    assert owned(world, db, 0) == {badge(0)}
+
+
 @pytest.mark.parametrize(("policy", "expected"), [(POLICY, 1), (LISTED, 2)])
 def test_a_visitor_is_followed_across_doors_and_without_consent_for_a_day_only(db, policy, expected):
     world, visits = World(noise=0.6).routine(), []

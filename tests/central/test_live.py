@@ -55,6 +55,16 @@ def test_live_judging_and_a_rebuild_agree(db, site):
     assert len(judged[1]) == 6
 
 
+def test_knowledge_in_another_layout_is_passed_over(db, site):
+    world, live = site
+    db.execute("UPDATE knowledge SET body = x'80'")
+    live.recall(world.now_s)
+    world.enter(60, cards={60: badge(1)})
+    world.store(db)
+    live.step(world.now_s)
+    assert alerts(db) == {}
+
+
 def test_an_idle_site_needs_no_rebuild(db, site):
     world, _ = site
     world.now_s += 1000

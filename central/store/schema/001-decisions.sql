@@ -10,8 +10,8 @@ CREATE TABLE roster (
     PRIMARY KEY (badge, since_s)
 ) STRICT, WITHOUT ROWID;
 
--- Under learn = "listed", an ID is learned only from its signals inside one of these spans, and only while
--- that span has not ended.
+-- Under learn = "listed", an ID is learned only from its signals inside the unbroken run of these spans that
+-- is in force now.
 CREATE TABLE consents (
     badge TEXT NOT NULL,
     since_s REAL NOT NULL,
