@@ -51,6 +51,8 @@ def explain_setting(error: msgspec.ValidationError, kind: type) -> str:
     if match := re.fullmatch(r"Object missing required field `(.*)`", complaint):
         return f"{table}: {_missing(match[1], _fields(wanted)[match[1]])}"
     if complaint.startswith(("Expected", "Invalid", "Number", "Integer")):
+        # A bad item is explained by what its whole list must be.
+        table, key, wanted = _follow(inspect.type_info(kind), re.sub(r"(\[\d+\])+`$", "", where))
         return f"{table}: `{key}` must be {_describe(key, wanted)}"
     return f"{table}: `{key}`: {complaint}" if key and not _fields(wanted) else f"{table}: {complaint}"
 

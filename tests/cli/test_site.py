@@ -45,6 +45,7 @@ def test_centrals_file_may_name_the_cameras_of_its_boxes(tmp_path):
         ("clips/north", "", "in [[camera]] number 1: a path is empty"),
         ("[[camera]]", "[camera]", "`camera` must be a table headed [[camera]]"),
         ("[[camera]]", "[camera]\n[camera]", "line 5: not valid TOML. This table is given twice"),
+        ("timezone", 'zone = ["door"]\ntimezone', "`zone` must be a table headed [[zone]]"),
         ("[privacy]", "[[privacy]]", "`privacy` must be a table headed [privacy]"),
         ("[[camera]]", "[[cameras]]", "no setting `cameras`. Write `camera`"),
         ("capture", "captrue", "in [[camera]] number 1: there is no setting `captrue`. Write `capture`"),
