@@ -115,6 +115,7 @@ def _add_proposals(scene: Scene, draft: Draft, metric: Metric, holders: Bools, s
     free = np.maximum(1 - totals(witness, sure, 0)[witness] + sure, 0)
     claimed = np.zeros(len(scene.faces))
     for holder, faces, weight in propose(scene, metric, holders, free):
-        won = weight > np.maximum(claimed[faces], MIN_WEIGHT)
-        claimed[faces[won]] = weight[won]
+        strength = weight * weight.sum()  # a face in two sets goes to the one that recurs more
+        won = (weight > MIN_WEIGHT) & (strength > claimed[faces])
+        claimed[faces[won]] = strength[won]
         draft.owner[holder] = draft.start_person(faces[won], weight[won])

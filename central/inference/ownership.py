@@ -19,6 +19,8 @@ ESTABLISHED_LOG_ODDS = 9.0
 # A second face that swipes this often, and at least this share of what the first does, may be the holder with
 # other glasses or hair. Raising them accuses a regular borrower for longer, and such holders too.
 SHARED_HITS, SHARED_PART, SHARED_CONFIDENCE = 1.7, 0.3, 0.6
+# The least odds of that face's own claim. Raising them stops chance company from unsettling a link.
+SHARED_LOG_ODDS, SHARED_COLLEAGUE_LOG_ODDS = -7.0, 8.0
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def _partners(claims: Claims, log_odds: Floats, contest: Contest, owners: Owners
     often = claims.hits > np.maximum(SHARED_HITS, SHARED_PART * claims.hits[first])
     others = (first != NOBODY) & (claims.person != claims.person[first])
     colleague = np.isin(claims.person, owners.person[owners.confidence > 0.5])
-    second: Ints = np.flatnonzero(often & others & (log_odds > np.where(colleague, ESTABLISHED_LOG_ODDS - 1, -2)))
+    second: Ints = np.flatnonzero(often & others & (log_odds > np.where(colleague, SHARED_COLLEAGUE_LOG_ODDS, SHARED_LOG_ODDS)))
     second = second[[not colleague[each] or contest.lost(each) for each in second.tolist()]]
     together = claims.sightings[second].multiply(claims.sightings[first[second]]).sum(axis=1)
     second = second[together < 0.2 * claims.hits[second]]
