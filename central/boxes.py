@@ -3,6 +3,7 @@
 import sqlite3
 
 from central.privacy.audit import Desk
+from central.settings import Policy
 from central.store.database import mark_decided, transaction
 from protocol.errors import InputError
 
@@ -14,6 +15,17 @@ def note_box(db: sqlite3.Connection, box: str, *, live: bool) -> None:
 def known_boxes(db: sqlite3.Connection) -> dict[str, bool]:
     """Each box that has reported and is not forgotten, and whether it has live sources."""
     return {name: bool(live) for name, live in db.execute("SELECT name, live FROM boxes")}
+
+
+def unheard_names(db: sqlite3.Connection, policy: Policy) -> list[str]:
+    """A warning for each zone or camera that site.toml names and no box has: its rule would do nothing."""
+    cameras = db.execute("SELECT DISTINCT zone, source FROM coverage WHERE role = 'camera'").fetchall()
+    zones = {zone.name for zone in policy.zones} - {zone for zone, _ in cameras}
+    ends = {name for hop in policy.hops for name in hop.between} - {name for _, name in cameras}
+    unheard = [("zone", name) for name in sorted(zones)] + [("hop", name) for name in sorted(ends)] if cameras else []
+    return [
+        f"A [[{table}]] in site.toml names {name!r}, and no camera has reported that name." for table, name in unheard
+    ]
 
 
 def forget_box(desk: Desk, box: str, source: str | None) -> list[str]:

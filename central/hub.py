@@ -12,7 +12,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from central.boxes import known_boxes
+from central.boxes import known_boxes, unheard_names
 from central.certificates import expiry_warnings, pem_expiry_s
 from central.chores import Troubles
 from central.daemon_settings import CentralSettings
@@ -61,6 +61,7 @@ class Hub:
         db.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_MS}")
         self.other_warnings: tuple[str, ...] = ()
         self.boxes = known_boxes(db)
+        self._unheard: list[str] = []
         self._fleet = Fleet([box for box, live in self.boxes.items() if live], time.time())
         self._ingest = Ingest(db, self._fleet, thumbnails=central.policy.privacy.thumbnails)
         self._expiries_s = dict(_own_certificates(central))
@@ -90,7 +91,7 @@ class Hub:
         if session != self._connection.session or time.monotonic() - reported_s >= STATUS_INTERVAL_S:
             self._reported = (self._connection.session, time.monotonic())
             with self.troubles.surviving("Reading the store"):
-                self.boxes = known_boxes(self._db)
+                self.boxes, self._unheard = known_boxes(self._db), unheard_names(self._db, self._central.policy)
             self._fleet.forget_absent(self.boxes, time.time())
             self.report("online")
 
@@ -110,7 +111,7 @@ class Hub:
                     self._connection.publish(topic(box, "receipt"), encode(receipt))
 
     def _own_warnings(self, now_s: float) -> Iterator[str]:
-        yield from (*self.troubles.warnings, *self.other_warnings)
+        yield from (*self.troubles.warnings, *self.other_warnings, *self._unheard)
         if problem := self._connection.problem:
             yield f"No connection to the broker at {self._connection.address}: {problem}."
         if (free_bytes := shutil.disk_usage(self._central.state).free) < LOW_DISK_BYTES:
