@@ -87,7 +87,9 @@ def _partners(claims: Claims, log_odds: Floats, contest: Contest, owners: Owners
     often = claims.hits > np.maximum(SHARED_HITS, SHARED_PART * claims.hits[first])
     others = (first != NOBODY) & (claims.person != claims.person[first])
     colleague = np.isin(claims.person, owners.person[owners.confidence > 0.5])
-    second: Ints = np.flatnonzero(often & others & (log_odds > np.where(colleague, SHARED_COLLEAGUE_LOG_ODDS, SHARED_LOG_ODDS)))
+    second: Ints = np.flatnonzero(
+        often & others & (log_odds > np.where(colleague, SHARED_COLLEAGUE_LOG_ODDS, SHARED_LOG_ODDS))
+    )
     second = second[[not colleague[each] or contest.lost(each) for each in second.tolist()]]
     together = claims.sightings[second].multiply(claims.sightings[first[second]]).sum(axis=1)
     second = second[together < 0.2 * claims.hits[second]]
