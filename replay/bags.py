@@ -10,7 +10,9 @@ from scipy.optimize import linear_sum_assignment
 
 from central.inference.arrays import NOBODY, Bools, Floats, Ints, members, ranges
 from central.inference.assignment import assign
-from central.inference.learner import learn
+from central.inference.draft import Draft
+from central.inference.learner import MIN_WEIGHT, learn
+from central.inference.rounds import Learned, Rounds
 from central.inference.salience import salience
 from central.inference.scene import SWIPE, Faces, Pairs, Scene, Sightings
 from central.inference.verdicts import SURE
@@ -26,6 +28,7 @@ MAX_BAG_SIZE = 500
 # That a given face belongs to a given ID of its bag, against neither having a partner there.
 PAIR_ODDS, COMPLETE_PAIR_ODDS = 8.0, 1000.0
 COMPLETE_TRUST, COMPLETE_MISSED = 0.95, 0.005
+COMPLETE_ROUNDS = 3
 # Bags are often chosen for holding one ID, so they say little of how common its face is.
 UNSEEN_FACES = 400
 
@@ -86,15 +89,12 @@ def discover(bags: Sequence[Bag], vectors: Sequence[Floats | None], *, complete:
     )
     scene = replace(scene, missed=COMPLETE_MISSED) if complete else scene
     learned = learn(scene)
-
-    owners = learned.ownership.owners
-    owned = assign(scene, learned.looks, owners).owned
-    chance = owned * owners.confidence[holder[sighting]]
     if complete:
-        made = assign(scene, learned.looks, owners.trusted(COMPLETE_TRUST)).made
-        chosen = _one_each(scene.pairs, made, bag_of, salience(holder, bag_of, len(names)).observable[holder])
+        learned, chosen = _one_each(scene, learned, bag_of, salience(holder, bag_of, len(names)).observable)
     else:
         chosen = np.flatnonzero(learned.assignment.owned >= SURE)
+    owners = learned.ownership.owners
+    chance = assign(scene, learned.looks, owners).owned * owners.confidence[holder[sighting]]
     bag = bag_of[sighting]
     return [
         BagLink(
@@ -117,8 +117,25 @@ def _faces(vectors: Sequence[Floats | None], first_face: Ints) -> Faces:
     return Faces(table, usable, np.ones(len(vectors), bool), together)
 
 
-def _one_each(pairs: Pairs, made: Floats, bag_of: Ints, observable: Bools) -> Ints:
-    """The pairs that give each observable ID a face of its own in each of its bags."""
+def _one_each(scene: Scene, learned: Learned, bag_of: Ints, observable: Bools) -> tuple[Learned, Ints]:
+    """Pick a face for each observable ID in each of its bags, then pick again against templates of those picks.
+
+    The learner may leave one person as two looks, since it cannot assume that they are always there.
+    """
+    pairs, holder, rounds = scene.pairs, scene.pair_holder, Rounds(scene, None)
+    wanted = observable[scene.sightings.holder]
+    made = assign(scene, learned.looks, learned.ownership.owners.trusted(COMPLETE_TRUST)).made
+    for _ in range(COMPLETE_ROUNDS):
+        chosen, draft = _best_matching(pairs, made, bag_of, wanted), Draft.empty(len(scene.faces), len(observable))
+        chosen = chosen[scene.faces.usable[pairs.face[chosen]]]
+        for each, own in enumerate(members(holder[chosen], len(observable))):
+            draft.owner[each] = draft.start_person(pairs.face[chosen[own]], np.maximum(made[chosen[own]], MIN_WEIGHT))
+        learned = rounds.play(draft, COMPLETE_TRUST)
+        made = learned.assignment.made
+    return learned, _best_matching(pairs, made, bag_of, wanted)
+
+
+def _best_matching(pairs: Pairs, made: Floats, bag_of: Ints, observable: Bools) -> Ints:
     chosen = [np.zeros(0, int)]
     for edges in members(np.where(observable[pairs.sighting], bag_of[pairs.sighting], NOBODY), bag_of.max() + 1):
         if len(edges):
