@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from central.inference.arrays import NOBODY, Floats, Ints, highest, members
+from central.inference.arrays import NOBODY, Bools, Floats, Ints, highest, members
 from central.inference.conclusions import Candidate, Identity
 from central.inference.credentials import Issue
 from central.inference.observations import Observations
 from central.inference.ownership import Ownership
 from central.inference.salience import salience
+from central.inference.scene import Pairs
 
 PROFILE_TRACKS = 12
 MIN_CANDIDATE_CHANCE = 0.005
 MIN_SALIENT = 3
+MIN_PAIR_ODDS = 0.05  # by timing, for a usable face to count as near a sighting
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,10 @@ def describe_identities(
 ) -> tuple[list[Identity], list[Candidate]]:
     """`linked` gives each linked holder's person and confidence."""
     issues, identities, candidates = seen.credentials.issues, [], []
-    counts, noise, last_seen_s = _attendance(seen)
-    likeliest = _likeliest_faces(seen, len(issues))
+    pairs = seen.timing.pairs()
+    plausible = (seen.evidence.tracks.model[pairs.face] != NOBODY) & (pairs.odds > MIN_PAIR_ODDS)
+    counts, noise, last_seen_s = _attendance(seen, pairs.sighting[plausible])
+    likeliest = _likeliest_faces(seen, pairs, plausible)
     for number in np.flatnonzero(last_seen_s > 0).tolist():
         issue, observations = issues[number], int(counts[number])
         best = max(standings, key=lambda each: each.ownership.owners.confidence[issue.holder], default=None)
@@ -57,11 +62,11 @@ def describe_identities(
     return identities, candidates
 
 
-def _attendance(seen: Observations) -> tuple[Ints, Floats, Floats]:
+def _attendance(seen: Observations, with_faces: Ints) -> tuple[Ints, Floats, Floats]:
     """For each issue: its salient observations, their noise, and when it was last seen."""
-    evidence, credentials, pairs = seen.evidence, seen.credentials, seen.timing.pairs()
+    evidence, credentials = seen.evidence, seen.credentials
     issue, count = credentials.of_signal[seen.first_signal], len(credentials.issues)
-    salient = np.unique(pairs.sighting[(evidence.tracks.model[pairs.face] != NOBODY) & (pairs.odds > 0.05)])
+    salient = np.unique(with_faces)
     salient = salient[evidence.signals.granted[seen.first_signal[salient]]]
     found = salience(issue[salient], seen.numbers[1][salient], count)
     last_seen_s = highest(credentials.of_signal, evidence.signals.end_s, count)
@@ -107,9 +112,8 @@ def _profile(seen: Observations, issue: Issue, standings: Sequence[Standing], pe
     for standing in standings:
         who = standing.ownership.owners.person[issue.holder]
         if who != NOBODY and standing.names[who] == person:
-            faces = standing.faces[who]
-            faces = faces[(start_s[faces] >= max(issue.since_s, issue.learn_from_s)) & (start_s[faces] < issue.until_s)]
-            shown += [(face, float(standing.chance[face])) for face in faces[:PROFILE_TRACKS].tolist()]
+            faces = (face for face in standing.faces[who].tolist() if issue.covers(start_s[face]))
+            shown += [(face, float(standing.chance[face])) for face in islice(faces, PROFILE_TRACKS)]
     return shown
 
 
@@ -123,14 +127,13 @@ def _shortlist(holder: int, best: Standing | None) -> list[tuple[int, float]]:
     return [(int(faces[0]), chance) for faces, chance in listed if len(faces) and chance >= MIN_CANDIDATE_CHANCE]
 
 
-def _likeliest_faces(seen: Observations, count: int) -> list[list[tuple[int, float]]]:
+def _likeliest_faces(seen: Observations, pairs: Pairs, plausible: Bools) -> list[list[tuple[int, float]]]:
     """For an issue with no recurring face, the faces that fit its signals' times best. None is likely, as yet."""
-    pairs, tracks = seen.timing.pairs(), seen.evidence.tracks
     holder, rejected = seen.sightings.holder[pairs.sighting], set(map(tuple, seen.corrections.rejected.tolist()))
-    fits = (tracks.model[pairs.face] != NOBODY) & seen.sightings.learnable[pairs.sighting] & (pairs.odds > 0.05)
+    fits = plausible & seen.sightings.learnable[pairs.sighting]
     issue = np.where(fits, seen.credentials.of_signal[seen.first_signal[pairs.sighting]], NOBODY)
     faces = []
-    for edges in members(issue, count):
+    for edges in members(issue, len(seen.credentials.issues)):
         edges = edges[np.argsort(-pairs.odds[edges], kind="stable")][:5]
         found = dict.fromkeys(zip(pairs.face[edges].tolist(), holder[edges].tolist(), strict=True))
         faces.append([(face, 0.0) for face, own in found if (face, own) not in rejected])

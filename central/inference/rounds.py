@@ -14,9 +14,7 @@ from central.inference.draft import Draft
 from central.inference.gallery import Gallery, Scores, nearest_people, score, search_templates
 from central.inference.metric import Metric, fit_metrics, plain_metric
 from central.inference.ownership import Ownership, decide
-from central.inference.regrouping import (
-    nearest_twins,
-)
+from central.inference.regrouping import nearest_twins
 from central.inference.scene import Grouping, Owners, Scene
 
 LINKABLE_RANGE = (0.05, 0.87)
