@@ -7,7 +7,7 @@ demo: .venv/.demo
 	$(BIN)/doorsight demo
 
 test: .venv/.test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .

@@ -18,14 +18,14 @@ import numpy as np
 
 from benchmarks.likeness import LIKENESSES, draw_vectors
 from benchmarks.traffic import NO_BADGE, START_S, Size, Traffic, simulate_traffic
-from central.settings import Policy, Privacy
+from central.config.policy import Policy, Privacy
 from central.store.database import SCHEMA, open_store
 from central.store.events import store_events
+from demo import orl
+from evaluation.counts import Counts
 from models.arrays import Floats
 from models.descriptor import Describer
 from protocol.messages import Coverage, Descriptor, Event, Signal, Track, event_name
-from replay import orl
-from replay.evaluation.counts import Counts
 
 FULL, TENTH, HUNDREDTH = Size(5000, 50, 500_000), Size(500, 5, 50_000), Size(50, 2, 5000)
 POLICY = Policy(ZoneInfo("UTC"), Privacy(learn="everyone"))

@@ -11,17 +11,17 @@ from benchmarks.harness import Bench, Figure, cpu_s, python_cost
 from benchmarks.traffic import Size
 from central.inference.dominant import replicator
 from central.store.database import open_store
-from replay.evaluation.counts import Counts
-from replay.papers.discovery import EPSILON, MAX_STEPS, DominantSet, Features, Observation, dominant_sets, similarity
-from replay.papers.site import stored_observations
+from evaluation.counts import Counts
+from papers.discovery import EPSILON, MAX_STEPS, DominantSet, Features, PaperObservation, dominant_sets, similarity
+from papers.site import stored_observations
 
 KINDS: tuple[Kind, ...] = ("neural", "builtin")
 SAMPLED_IDS = 50
 LSED_REGIONS, LSED_WORDS = 9, 1024
 IMPORTS = """
 import pathlib, sys, time, zoneinfo
-from central.aggregator import rebuild
-from central.settings import Policy, Privacy
+from central.aggregation.aggregator import rebuild
+from central.config.policy import Policy, Privacy
 from central.store.database import open_store
 """
 REBUILD = """
@@ -63,7 +63,7 @@ def measure_campus(bench: Bench, size: Size, kind: Kind) -> Generator[Figure, No
     return rebuild_s
 
 
-def _paper(campus: Campus, observations: list[Observation], features: Features, tracks: list[int]) -> Paper:
+def _paper(campus: Campus, observations: list[PaperObservation], features: Features, tracks: list[int]) -> Paper:
     sample = np.linspace(0, campus.size.ids - 1, SAMPLED_IDS, dtype=int)
     found = list(dominant_sets(observations, features, set(map(badge, sample))))
     owners = campus.traffic.person[campus.traffic.seen]  # the store numbers its tracks in this order, from 1

@@ -11,11 +11,11 @@ from benchmarks.campus import FULL, HUNDREDTH, TENTH, stored
 from benchmarks.harness import Bench, Figure, command_cost, cpu_s, python_cost
 from benchmarks.traffic import Size
 from central.export.report import write_report
-from central.export.tables import write_table
 from central.store.database import open_store
-from replay import orl
-from replay.demo.script import TIMEZONE
-from replay.staging import Walk, render_clip
+from demo import orl
+from demo.script import TIMEZONE
+from demo.staging import Walk, render_clip
+from formats.csv_output import write_table
 
 REPEATS = 5
 BAG_SIZE = 8

@@ -14,14 +14,14 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from benchmarks.campus import FULL, HUNDREDTH, POLICY, TENTH, stored
 from benchmarks.harness import Bench, Figure, command_cost
-from central.aggregator import is_current, rebuild
-from central.console import accounts
+from central.aggregation.aggregator import is_current, rebuild
+from central.config.daemon import CentralSettings
 from central.console.app import create_app
 from central.console.guard import COOKIE
 from central.console.rendering import link
 from central.console.server import serve
-from central.daemon_settings import CentralSettings
-from central.privacy.audit import Desk
+from central.operations import accounts
+from central.privacy.audit import AuditContext
 from central.privacy.retention import DAY_S, expire
 from central.store.database import FILE_NAME, open_store
 
@@ -37,22 +37,22 @@ def measure(bench: Bench) -> Iterator[Figure]:
                 rebuild(db, POLICY, time.time())
         copy_s = _wall_s(partial(shutil.copytree, source, state))
         with closing(open_store(state)) as db:
-            desk = Desk(db, state, POLICY, "benchmark", time.time())
-            for figure in (*_pages(desk), *_commands(desk, copy_s), *_retention(desk)):
+            context = AuditContext(db, state, POLICY, "benchmark", time.time())
+            for figure in (*_pages(context), *_commands(context, copy_s), *_retention(context)):
                 yield replace(figure, name=f"{size.tracks:,} tracks: {figure.name}")
         shutil.rmtree(state)
 
 
-def _pages(desk: Desk) -> Iterator[Figure]:
-    accounts.add_user(desk, "admin", "admin", PASSWORD)
-    headers = {"Cookie": f"{COOKIE}={accounts.sign_in(desk, 'admin', PASSWORD, '')}"}
-    with serve(create_app(desk.folder, POLICY), CentralSettings(listen="127.0.0.1:0")) as url:
+def _pages(context: AuditContext) -> Iterator[Figure]:
+    accounts.add_user(context, "admin", "admin", PASSWORD)
+    headers = {"Cookie": f"{COOKIE}={accounts.sign_in(context, 'admin', PASSWORD, '')}"}
+    with serve(create_app(context.folder, POLICY), CentralSettings(listen="127.0.0.1:0")) as url:
 
         def load_ms(address: str) -> float:
             request = Request(url + address, headers=headers)
             return 1000 * _wall_s(lambda: build_opener(ProxyHandler({})).open(request).read())
 
-        for page, addresses in _addresses(desk.db).items():
+        for page, addresses in _addresses(context.db).items():
             yield Figure(page, median(map(load_ms, addresses)), "ms")
 
 
@@ -73,27 +73,29 @@ def _addresses(db: sqlite3.Connection) -> dict[str, list[str]]:
     }
 
 
-def _commands(desk: Desk, copy_s: float) -> Iterator[Figure]:
-    config = desk.folder.parent / "site.toml"
+def _commands(context: AuditContext, copy_s: float) -> Iterator[Figure]:
+    config = context.folder.parent / "site.toml"
     config.write_text('timezone = "UTC"\nstate = "state"\n[privacy]\nlearn = "everyone"\n')
-    (badge,) = desk.db.execute("SELECT badge FROM identities ORDER BY observations DESC").fetchall()[0]
+    (badge,) = context.db.execute("SELECT badge FROM identities ORDER BY observations DESC").fetchall()[0]
     who_s = min(command_cost("who", badge, "--config", config).wall_s for _ in range(REPEATS))
     help_s = min(command_cost("--help").wall_s for _ in range(REPEATS))
     yield Figure("who, the whole process", 1000 * who_s, "ms", "--help", 1000 * help_s)
-    yield Figure("the store", (desk.folder / FILE_NAME).stat().st_size / 1e6, "MB")
-    erase_s, wait_s = _beside_a_writer(desk.folder, lambda: command_cost("erase", badge, "--config", config, "--yes"))
+    yield Figure("the store", (context.folder / FILE_NAME).stat().st_size / 1e6, "MB")
+    erase_s, wait_s = _beside_a_writer(
+        context.folder, lambda: command_cost("erase", badge, "--config", config, "--yes")
+    )
     yield Figure("erase", erase_s, "s", "copying the store", copy_s)
     yield Figure("erase, the longest that another writer waits", wait_s, "s")
 
 
-def _retention(desk: Desk) -> Iterator[Figure]:
+def _retention(context: AuditContext) -> Iterator[Figure]:
     """As if each event had been stored when it happened, and the first day had just run out."""
     for table in ("tracks", "signals"):
-        desk.db.execute(f"UPDATE {table} SET stored_s = end_s")
-    first_s, before = desk.db.execute("SELECT min(end_s), count(*) FROM tracks").fetchone()
-    run = partial(expire, desk.db, POLICY, first_s + (POLICY.privacy.event_days + 1) * DAY_S)
-    backlog_s, wait_s = _beside_a_writer(desk.folder, run)
-    (after,) = desk.db.execute("SELECT count(*) FROM tracks").fetchone()
+        context.db.execute(f"UPDATE {table} SET stored_s = end_s")
+    first_s, before = context.db.execute("SELECT min(end_s), count(*) FROM tracks").fetchone()
+    run = partial(expire, context.db, POLICY, first_s + (POLICY.privacy.event_days + 1) * DAY_S)
+    backlog_s, wait_s = _beside_a_writer(context.folder, run)
+    (after,) = context.db.execute("SELECT count(*) FROM tracks").fetchone()
     yield Figure(f"retention, {before - after:,} tracks due", backlog_s, "s")
     yield Figure("retention, the longest that another writer waits", wait_s, "s")
     yield Figure("retention, nothing due", _wall_s(run), "s")

@@ -17,7 +17,7 @@ from benchmarks.campus import BOX, FULL, POLICY, TENTH, Campus, simulate, stored
 from benchmarks.harness import Bench, Figure, command_cost
 from benchmarks.mosquitto import MOSQUITTO, Mosquitto, wait_until
 from benchmarks.service import RunningCentral, new_traffic, running_central
-from central.aggregator import is_current, rebuild
+from central.aggregation.aggregator import is_current, rebuild
 from central.inference.timing import Delay
 from central.store.database import FILE_NAME, counter, mark_decided, open_store
 from central.store.disk import sync

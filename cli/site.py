@@ -11,11 +11,11 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
 
-from central.daemon_settings import CentralSettings
-from central.settings import Hop, Policy, Privacy, Zone
+from central.config.daemon import CentralSettings
+from central.config.policy import Hop, Policy, Privacy, Zone
 from edge.signals.settings import SignalSource
 from edge.video.settings import Camera
-from models.toml_file import BACKSLASH_FIX, TomlError, read_toml
+from formats.toml_file import BACKSLASH_FIX, TomlError, read_toml
 from protocol.errors import InputError
 from protocol.messages import Name
 from protocol.settings import Broker, Settings

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from formats.toml_file import TomlError, read_toml
 from models.errors import ModelError
-from models.toml_file import TomlError, read_toml
 
 Sha256 = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-fA-F]{64}\Z", description="64 hex digits in quotes")]
 

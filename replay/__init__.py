@@ -1,1 +1,1 @@
-"""Offline runs, recordings of traffic, the demo site and evaluation."""
+"""Record, describe and play back MQTT traffic."""

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from replay.broker import embedded_broker
+from demo.broker import embedded_broker
 from tests.brokers import Mosquitto
 
 # As the command does. On a busy machine, BLAS threads make small matrices a hundred times slower.

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from replay.staging import Walk, draw_frame, render_clip
+from demo.staging import Walk, draw_frame, render_clip
 
 __all__ = ["START", "Walk", "clip", "draw_frame", "one_by_one", "small_site"]
 

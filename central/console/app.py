@@ -12,12 +12,12 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
+from central.config.policy import Policy
 from central.console import api, forms, pages
 from central.console.guard import HEALTH_PATH, Guard
 from central.console.rendering import problem
-from central.health import SiteHealth
+from central.monitoring.health import SiteHealth
 from central.privacy.subjects import NotFoundError
-from central.settings import Policy
 from protocol.errors import InputError
 
 log = logging.getLogger(__name__)

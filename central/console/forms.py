@@ -7,10 +7,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from central.console import accounts, alerts, corrections
-from central.console.concluding import conclude, erase_and_refit
 from central.console.guard import COOKIE, SIGN_IN_PATH, Admin, Viewer, require_csrf_token
 from central.console.rendering import render, sign_in_page
+from central.operations import accounts, alerts, corrections
+from central.operations.concluding import conclude, erase_and_refit
 from central.privacy import consent, holds
 from protocol.errors import InputError
 
@@ -31,9 +31,9 @@ Back = Annotated[Response, Depends(_go_back)]
 
 
 @entrance.post(SIGN_IN_PATH)
-def sign_in(request: Request, desk: Viewer, back: Back, name: Text = "", password: Text = "") -> Response:
+def sign_in(request: Request, context: Viewer, back: Back, name: Text = "", password: Text = "") -> Response:
     try:
-        secret = accounts.sign_in(desk, name, password, request.client.host if request.client else "")
+        secret = accounts.sign_in(context, name, password, request.client.host if request.client else "")
     except accounts.SignInError as error:
         return sign_in_page(request, back.headers["Location"], str(error), 429 if error.locked else 401)
     back.set_cookie(COOKIE, secret, httponly=True, samesite="lax", secure=request.url.scheme == "https")
@@ -41,60 +41,60 @@ def sign_in(request: Request, desk: Viewer, back: Back, name: Text = "", passwor
 
 
 @router.post("/sign-out")
-def sign_out(request: Request, desk: Viewer, back: Back) -> Response:
-    accounts.sign_out(desk.db, request.cookies[COOKIE])
+def sign_out(request: Request, context: Viewer, back: Back) -> Response:
+    accounts.sign_out(context.db, request.cookies[COOKIE])
     back.delete_cookie(COOKIE)
     return back
 
 
 @router.post("/review")
-def review(desk: Admin, back: Back, alert: Text, status: Annotated[alerts.Review, Form()]) -> Response:
-    alerts.review(desk, alert, status)
+def review(context: Admin, back: Back, alert: Text, status: Annotated[alerts.Review, Form()]) -> Response:
+    alerts.review(context, alert, status)
     return back
 
 
 @router.post("/hold")
-def hold(desk: Admin, back: Back, alert: Text, reason: Text = "") -> Response:
-    holds.hold(desk, alert, reason)
+def hold(context: Admin, back: Back, alert: Text, reason: Text = "") -> Response:
+    holds.hold(context, alert, reason)
     return back
 
 
 @router.post("/release")
-def release(desk: Admin, back: Back, alert: Text) -> Response:
-    holds.release(desk, alert)
+def release(context: Admin, back: Back, alert: Text) -> Response:
+    holds.release(context, alert)
     return back
 
 
 @router.post("/correct")
 def correct(
-    desk: Admin, back: Back, kind: Annotated[corrections.Kind, Form()], track: Text, badge: Id = "", other: Text = ""
+    context: Admin, back: Back, kind: Annotated[corrections.Kind, Form()], track: Text, badge: Id = "", other: Text = ""
 ) -> Response:
-    corrections.correct(desk, corrections.Claim(kind, track, badge, other))
+    corrections.correct(context, corrections.Claim(kind, track, badge, other))
     return back
 
 
 @router.post("/undo")
-def undo(desk: Admin, back: Back, number: Annotated[int, Form(ge=1, le=2**62)]) -> Response:
-    corrections.undo(desk, number)
+def undo(context: Admin, back: Back, number: Annotated[int, Form(ge=1, le=2**62)]) -> Response:
+    corrections.undo(context, number)
     return back
 
 
 @router.post("/consent")
-def add_consent(desk: Admin, back: Back, badge: Id, since: Day = None, until: Day = None) -> Response:
-    consent.add(desk, consent.grant_for_days(badge, since, until, desk.policy.timezone))
-    conclude(desk)
+def add_consent(context: Admin, back: Back, badge: Id, since: Day = None, until: Day = None) -> Response:
+    consent.add(context, consent.grant_for_days(badge, since, until, context.policy.timezone))
+    conclude(context)
     return back
 
 
 @router.post("/withdraw")
-def withdraw(desk: Admin, back: Back, badge: Id) -> Response:
-    consent.withdraw(desk, badge)
-    conclude(desk)
+def withdraw(context: Admin, back: Back, badge: Id) -> Response:
+    consent.withdraw(context, badge)
+    conclude(context)
     return back
 
 
 @router.post("/erase")
-def erase(request: Request, desk: Admin, badge: Id, typed: Text = "", held_on: Day = None) -> Response:
+def erase(request: Request, context: Admin, badge: Id, typed: Text = "", held_on: Day = None) -> Response:
     if typed.strip() != badge:
         raise InputError("Nothing was erased. Type the ID exactly, to confirm.")
-    return render(request, "erase", erasure=erase_and_refit(desk, badge, desk.noon_s(held_on)), done=True)
+    return render(request, "erase", erasure=erase_and_refit(context, badge, context.noon_s(held_on)), done=True)

@@ -13,11 +13,11 @@ from fastapi import Depends, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse
 
-from central.console import accounts
-from central.console.accounts import Caller
+from central.config.policy import Policy
 from central.console.rendering import CONTENT_POLICY, address, for_programs, problem, sign_in_page
-from central.privacy.audit import Desk
-from central.settings import Policy
+from central.operations import accounts
+from central.operations.accounts import Caller
+from central.privacy.audit import AuditContext
 from central.store.database import open_store
 from protocol.errors import InputError
 
@@ -55,20 +55,20 @@ class Guard:
             log.error("%s", error)
             return PlainTextResponse("Central cannot open its store. See its log.", 503)
         with closing(db):
-            desk = Desk(db, self.folder, self.policy, "anonymous", time.time())
-            caller = request.state.caller = _identify(request, desk)
-            request.state.desk = replace(desk, actor=caller.name) if caller else desk
+            context = AuditContext(db, self.folder, self.policy, "anonymous", time.time())
+            caller = request.state.caller = _identify(request, context)
+            request.state.context = replace(context, actor=caller.name) if caller else context
             return _refusal(request, caller) or await route(request)
 
 
-def _identify(request: Request, desk: Desk) -> Caller | None:
+def _identify(request: Request, context: AuditContext) -> Caller | None:
     """Pages take a session. The API takes a token, and for reading also a session, which pictures need."""
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     if for_programs(request) and scheme.lower() == "bearer":
-        return accounts.token_caller(desk.db, secret.strip())
+        return accounts.token_caller(context.db, secret.strip())
     if for_programs(request) and request.method != "GET":
         return None
-    return accounts.session_caller(desk.db, request.cookies.get(COOKIE, ""), desk.now_s)
+    return accounts.session_caller(context.db, request.cookies.get(COOKIE, ""), context.now_s)
 
 
 def _refusal(request: Request, caller: Caller | None) -> Response | None:
@@ -99,17 +99,17 @@ async def require_csrf_token(request: Request) -> None:
             raise HTTPException(403, "That form is from an earlier session. Load the page again.")
 
 
-async def _viewer(request: Request) -> Desk:
-    desk: Desk = request.state.desk
-    return desk
+async def _viewer(request: Request) -> AuditContext:
+    context: AuditContext = request.state.context
+    return context
 
 
-async def _admin(request: Request) -> Desk:
+async def _admin(request: Request) -> AuditContext:
     if request.state.caller.role != "admin":
         raise HTTPException(403, "Only an administrator may do that.")
     return await _viewer(request)
 
 
-Viewer = Annotated[Desk, Depends(_viewer)]
-Admin = Annotated[Desk, Depends(_admin)]
+Viewer = Annotated[AuditContext, Depends(_viewer)]
+Admin = Annotated[AuditContext, Depends(_admin)]
 Page = Annotated[int, Query(ge=1, le=1_000_000, description="Counted from 1. An empty page is past the end.")]

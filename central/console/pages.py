@@ -3,11 +3,11 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from central.console import alerts, corrections, evidence, passages, people
 from central.console.api import HeldOn, Id
 from central.console.guard import Admin, Page, Viewer
-from central.console.overview import overview
 from central.console.rendering import link, render
+from central.operations import alerts, corrections, evidence, passages, people
+from central.operations.overview import overview
 from central.privacy import audit, consent, erasure
 
 LIVE_PASSAGES = 12
@@ -18,89 +18,89 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.get("/")
-def live(request: Request, desk: Viewer) -> Response:
+def live(request: Request, context: Viewer) -> Response:
     return render(
         request,
         "live",
-        overview=overview(desk),
+        overview=overview(context),
         health=request.app.state.health(),
-        passages=passages.latest_passages(desk, 1)[:LIVE_PASSAGES],
-        alerts=alerts.list_alerts(desk, "open", 1)[:LIVE_ALERTS],
+        passages=passages.latest_passages(context, 1)[:LIVE_PASSAGES],
+        alerts=alerts.list_alerts(context, "open", 1)[:LIVE_ALERTS],
     )
 
 
 @router.get("/passages")
-def passage_list(request: Request, desk: Viewer, page: Page = 1) -> Response:
-    return render(request, "passages", passages=passages.latest_passages(desk, page), page=page)
+def passage_list(request: Request, context: Viewer, page: Page = 1) -> Response:
+    return render(request, "passages", passages=passages.latest_passages(context, page), page=page)
 
 
 @router.get("/people")
 def directory(
-    request: Request, desk: Viewer, q: str = "", state: people.State | None = None, page: Page = 1
+    request: Request, context: Viewer, q: str = "", state: people.State | None = None, page: Page = 1
 ) -> Response:
-    found = people.search(desk, q, state, page)
+    found = people.search(context, q, state, page)
     if not state and page == 1 and _is_the_one(q.strip(), found):
         return RedirectResponse(link("/person", id=found[0].id), 303)
     return render(request, "people", people=found, q=q, state=state, page=page)
 
 
 @router.get("/person")
-def person(request: Request, desk: Viewer, badge: Id, held_on: HeldOn = None, page: Page = 1) -> Response:
-    issue = people.chosen_issue(desk, badge, desk.noon_s(held_on))
-    found = people.look_up(desk, issue)
+def person(request: Request, context: Viewer, badge: Id, held_on: HeldOn = None, page: Page = 1) -> Response:
+    issue = people.chosen_issue(context, badge, context.noon_s(held_on))
+    found = people.look_up(context, issue)
     return render(
         request,
         "person",
         person=found,
         held_on=found.holder.held_on if found.other_holders else None,
-        observations=evidence.observations(desk, issue, page),
+        observations=evidence.observations(context, issue, page),
         page_observations=evidence.PAGE_OBSERVATIONS,
-        journeys=passages.journeys(desk, found.person, 1)[:JOURNEY_DAYS] if found.person else [],
-        corrections=corrections.corrections_of(desk, badge),
+        journeys=passages.journeys(context, found.person, 1)[:JOURNEY_DAYS] if found.person else [],
+        corrections=corrections.corrections_of(context, badge),
         page=page,
     )
 
 
 @router.get("/journeys")
-def journeys(request: Request, desk: Viewer, person: str, page: Page = 1) -> Response:
-    return render(request, "journeys", journeys=passages.look_up_journeys(desk, person, page), page=page)
+def journeys(request: Request, context: Viewer, person: str, page: Page = 1) -> Response:
+    return render(request, "journeys", journeys=passages.look_up_journeys(context, person, page), page=page)
 
 
 @router.get("/track")
-def track(request: Request, desk: Viewer, track: str) -> Response:
-    return render(request, "track", around=corrections.surroundings(desk, track))
+def track(request: Request, context: Viewer, track: str) -> Response:
+    return render(request, "track", around=corrections.surroundings(context, track))
 
 
 @router.get("/alerts")
-def alert_list(request: Request, desk: Viewer, status: alerts.Shelf = "open", page: Page = 1) -> Response:
-    return render(request, "alerts", alerts=alerts.list_alerts(desk, status, page), shelf=status, page=page)
+def alert_list(request: Request, context: Viewer, status: alerts.AlertFilter = "open", page: Page = 1) -> Response:
+    return render(request, "alerts", alerts=alerts.list_alerts(context, status, page), shelf=status, page=page)
 
 
 @router.get("/alert")
-def alert(request: Request, desk: Viewer, alert: str) -> Response:
-    return render(request, "alert", incident=alerts.incident(desk, alert))
+def alert(request: Request, context: Viewer, alert: str) -> Response:
+    return render(request, "alert", incident=alerts.incident(context, alert))
 
 
 @router.get("/corrections")
-def correction_list(request: Request, desk: Viewer, page: Page = 1) -> Response:
-    return render(request, "corrections", corrections=corrections.list_corrections(desk, page), page=page)
+def correction_list(request: Request, context: Viewer, page: Page = 1) -> Response:
+    return render(request, "corrections", corrections=corrections.list_corrections(context, page), page=page)
 
 
 @router.get("/consent")
-def consent_list(request: Request, desk: Admin, q: str = "", page: Page = 1) -> Response:
-    found = consent.list_consents(desk, q, *passages.page_window(page))
+def consent_list(request: Request, context: Admin, q: str = "", page: Page = 1) -> Response:
+    found = consent.list_consents(context, q, *passages.page_window(page))
     return render(request, "consent", consents=found, q=q, page=page)
 
 
 @router.get("/erase")
-def erasure_preview(request: Request, desk: Admin, badge: Id, held_on: HeldOn = None) -> Response:
-    found = erasure.preview(desk.db, badge, desk.noon_s(held_on))
+def erasure_preview(request: Request, context: Admin, badge: Id, held_on: HeldOn = None) -> Response:
+    found = erasure.preview(context.db, badge, context.noon_s(held_on))
     return render(request, "erase", erasure=found, id=badge, held_on=held_on, done=False)
 
 
 @router.get("/audit")
-def audit_log(request: Request, desk: Admin, badge: Id = "", page: Page = 1) -> Response:
-    entries = audit.read_audit(desk, badge.strip(), *passages.page_window(page))
+def audit_log(request: Request, context: Admin, badge: Id = "", page: Page = 1) -> Response:
+    entries = audit.read_audit(context, badge.strip(), *passages.page_window(page))
     return render(request, "audit", entries=entries, id=badge, page=page)
 
 

@@ -10,10 +10,10 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from central.console.accounts import list_accounts
-from central.console.alerts import count_open
-from central.console.concluding import is_pending
-from central.console.passages import PAGE_ROWS
+from central.operations.accounts import list_accounts
+from central.operations.alerts import count_open
+from central.operations.concluding import is_pending
+from central.operations.passages import PAGE_ROWS
 
 API = "/api/v1"
 TEMPLATES = Path(__file__).parent / "templates"
@@ -76,23 +76,23 @@ def address(request: Request) -> str:
 
 
 def render(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
-    desk, caller = request.state.desk, request.state.caller
+    context, caller = request.state.context, request.state.caller
     frame = {
         "request": request,
         "here": address(request),
         "user": caller,
         "csrf": caller and caller.csrf,
         "admin": caller is not None and caller.role == "admin",
-        "privacy": desk.policy.privacy,
-        "open_alerts": caller and count_open(desk),
-        "pending": caller and is_pending(desk.db),
+        "privacy": context.policy.privacy,
+        "open_alerts": caller and count_open(context),
+        "pending": caller and is_pending(context.db),
         "pictures": None,
     }
     return HTMLResponse(templates.get_template(f"{template}.html").render(frame | values), status)
 
 
 def sign_in_page(request: Request, back: str, message: str = "", status: int = 401) -> HTMLResponse:
-    first = not list_accounts(request.state.desk.db, "user")
+    first = not list_accounts(request.state.context.db, "user")
     return render(request, "sign_in", status, back=back, message=message, first=first)
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import uvicorn
 from fastapi import FastAPI
 
-from central.daemon_settings import CentralSettings, split_listen
+from central.config.daemon import CentralSettings, split_listen
 from protocol.endpoint import is_loopback
 from protocol.errors import InputError
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import jinja2
 
-from central.export.files import replacing
 from central.export.findings import Findings
+from formats.atomic import replacing
 
 TEMPLATES = Path(__file__).parent / "templates"
 

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from central.export.report import write_report
-from central.export.tables import write_table
 from central.store.database import reading
+from formats.csv_output import write_table
 
 TRACK_COLUMNS = ("track", "camera", "start", "end", "time", "x", "y", "width", "height", "person", "id", "confidence")
 IDENTITY_COLUMNS = ("id", "state", "observations", "noise", "confidence", "reason")

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from central.inference.agreement import in_step
+from central.inference.alert_suppression import GROUP_S, Surroundings
 from central.inference.arrays import NOBODY, Bools, Floats, highest, totals
 from central.inference.assignment import Judged
+from central.inference.clock_check import in_step
 from central.inference.observations import Observations
 from central.inference.scene import SWIPE
-from central.inference.surroundings import GROUP_S, Surroundings
 from central.inference.timing import Stretches
 
 # How sure it must be that a face made no valid swipe. Raising it gives fewer alerts, false and true.

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
+from central.config.policy import Policy
 from central.inference.arrays import NOBODY, Floats, best_of_each, firsts, members, totals
 from central.inference.assignment import Judged, by_timing
 from central.inference.conclusions import Conclusions, Door, Link, Memory
@@ -19,7 +20,6 @@ from central.inference.observations import Observations
 from central.inference.rounds import Knowledge, Learned
 from central.inference.scene import LINKED, SWIPE, Scene
 from central.inference.verdicts import Verdict, person_name
-from central.settings import Policy
 
 # A door's alerts are sent out once it has seen this many swipes by their owners. Raising it delays the first alerts.
 TRUSTED_PASSAGES = 20

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
+from central.config.policy import Hop
 from central.inference.arrays import NOBODY, Floats, Ints
 from central.inference.evidence import Evidence
-from central.settings import Hop
 
 LOOK_AHEAD = 3
 

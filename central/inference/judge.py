@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from central.config.policy import Policy
 from central.inference.arrays import NOBODY, Floats, Ints
 from central.inference.assignment import Judged, assign, by_timing, likeness
 from central.inference.conclusions import Link, Memory, Verdicts
@@ -13,7 +14,6 @@ from central.inference.gallery import Gallery, nearest_people, score, search_tem
 from central.inference.observations import Observations
 from central.inference.scene import Grouping, Owners, Scene
 from central.inference.verdicts import Verdict, person_name
-from central.settings import Policy
 
 # Strangers remembered between rebuilds, so that the next camera knows them.
 MAX_NEWCOMERS = 4096

@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from central.hours import Hours
+from central.config.hours import Hours
+from central.config.policy import Policy
 from central.inference.arrays import NOBODY, Bools, Floats, Ints, firsts, highest, members, ranges, runs
 from central.inference.completeness import by_zone
 from central.inference.credentials import Credentials
 from central.inference.evidence import Evidence
 from central.inference.scene import SWIPE, Corrections, Faces, Scene, Sightings
 from central.inference.timing import Delay, Stretches, Timing
-from central.settings import Policy
 
 # One ID's signals this close in one zone are one sighting: a second try at the reader, or a session's next piece.
 REPEAT_S, SESSION_BREAK_S = 8.0, 60.0

@@ -7,6 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
+from central.config.policy import Policy
 from central.inference.alerts import Suspicion, suspicions
 from central.inference.arrays import NOBODY, Bools, Ints, best_of_each, firsts, totals
 from central.inference.assignment import Judged
@@ -14,7 +15,6 @@ from central.inference.conclusions import Alert, Link, SwipeVerdict, TrackVerdic
 from central.inference.journeys import possible_journeys
 from central.inference.observations import Observations
 from central.inference.scene import SWIPE
-from central.settings import Policy
 from protocol.messages import event_name
 
 # How sure a track's person must be. Raising it trades recall for precision.

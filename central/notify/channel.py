@@ -8,9 +8,9 @@ from typing import get_args
 
 import msgspec
 
-from central.daemon_settings import CentralSettings, Severity
+from central.config.daemon import CentralSettings, Severity
+from central.config.policy import Policy
 from central.privacy.retention import HOUR_S
-from central.settings import Policy
 from central.store.database import transaction
 
 SEVERITIES = get_args(Severity)

@@ -12,11 +12,11 @@ from typing import Self
 
 import msgspec
 
-from central.daemon_settings import CentralSettings
+from central.config.daemon import CentralSettings
+from central.config.policy import Policy
 from central.notify import home_assistant
 from central.notify.channel import STEP_MESSAGES, Channel
 from central.notify.webhook import Webhook
-from central.settings import Policy
 from central.store.database import counter, open_store, transaction
 from protocol.topics import CENTRAL, topic
 

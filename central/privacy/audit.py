@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from pathlib import Path
 
+from central.config.policy import Policy
 from central.privacy.hashing import site_hasher
-from central.settings import Policy
 
 
 @dataclass(frozen=True)
-class Desk:
+class AuditContext:
     """One person at work on one store at one moment: what every audited query and action is given."""
 
     db: sqlite3.Connection
@@ -42,18 +42,18 @@ class AuditEntry:
     detail: str
 
 
-def read_audit(desk: Desk, badge: str | None, limit: int, offset: int) -> list[AuditEntry]:
+def read_audit(context: AuditContext, badge: str | None, limit: int, offset: int) -> list[AuditEntry]:
     """Return entries newest first: all of them, or those about one ID."""
-    hasher = site_hasher(desk.db)
-    known = desk.db.execute(
+    hasher = site_hasher(context.db)
+    known = context.db.execute(
         "SELECT badge FROM identities UNION SELECT badge FROM roster UNION SELECT badge FROM consents"
     )
     badges = {hasher(text): text for (text,) in known}
-    rows = desk.db.execute(
+    rows = context.db.execute(
         f"SELECT * FROM audit {'WHERE hash = :hash' if badge else ''} ORDER BY id DESC LIMIT :limit OFFSET :offset",
         {"hash": badge and hasher(badge), "limit": limit, "offset": offset},
     )
     return [
-        AuditEntry(number, desk.local(time_s), actor, action, badges.get(subject), subject and subject.hex(), detail)
+        AuditEntry(number, context.local(time_s), actor, action, badges.get(subject), subject and subject.hex(), detail)
         for number, time_s, actor, action, subject, detail in rows
     ]

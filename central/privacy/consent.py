@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from central.privacy import ledger
-from central.privacy.audit import Desk
+from central.privacy.audit import AuditContext
 from central.privacy.hashing import site_hasher
 from central.privacy.subjects import FOREVER_S, NotFoundError, holder_name_sql
 from central.privacy.tombstones import was_erased
@@ -47,9 +47,9 @@ def grant_for_days(badge: str, first: date | None, last: date | None, timezone: 
     return Grant(badge.strip(), day_start_s(first, timezone) if first else None, until_s)
 
 
-def list_consents(desk: Desk, containing: str = "", limit: int = -1, offset: int = 0) -> list[Consent]:
+def list_consents(context: AuditContext, containing: str = "", limit: int = -1, offset: int = 0) -> list[Consent]:
     issued = "max(consents.since_s, (SELECT min(since_s) FROM roster WHERE badge = consents.badge))"
-    rows = desk.db.execute(
+    rows = context.db.execute(
         f"""SELECT badge, since_s, until_s, {holder_name_sql("consents.badge", issued)} AS name
            FROM consents WHERE instr(badge, ?1) OR instr(lower(name), lower(?1)) ORDER BY badge, since_s
            LIMIT ?2 OFFSET ?3""",
@@ -59,52 +59,52 @@ def list_consents(desk: Desk, containing: str = "", limit: int = -1, offset: int
         Consent(
             badge,
             name,
-            desk.local(since_s),
-            until_s and desk.local(until_s),
-            since_s <= desk.now_s < (until_s or FOREVER_S),
+            context.local(since_s),
+            until_s and context.local(until_s),
+            since_s <= context.now_s < (until_s or FOREVER_S),
         )
         for badge, since_s, until_s, name in rows
     ]
 
 
-def add(desk: Desk, grant: Grant) -> None:
+def add(context: AuditContext, grant: Grant) -> None:
     """Record one consent. It may follow a withdrawal or an erasure."""
-    since_s = _start_s(desk, grant)
+    since_s = _start_s(context, grant)
     if not grant.badge:
         raise InputError("Give the ID whose holder consents.")
     if _end_s(grant) <= since_s:
         raise InputError("The consent would end before it starts. Check both dates.")
-    with transaction(desk.db):
-        desk.db.execute("INSERT OR REPLACE INTO consents VALUES (?, ?, ?)", (grant.badge, since_s, grant.until_s))
-        desk.record("consent", grant.badge, f"from {desk.local(since_s).date()}")
-        mark_decided(desk.db)
+    with transaction(context.db):
+        context.db.execute("INSERT OR REPLACE INTO consents VALUES (?, ?, ?)", (grant.badge, since_s, grant.until_s))
+        context.record("consent", grant.badge, f"from {context.local(since_s).date()}")
+        mark_decided(context.db)
 
 
-def add_list(desk: Desk, grants: Iterable[Grant]) -> tuple[int, int]:
+def add_list(context: AuditContext, grants: Iterable[Grant]) -> tuple[int, int]:
     """Record what a list changes, all or none. Return how many rows changed something and how many were refused.
 
     An old list must not undo a withdrawal or an erasure, so after one only a row with a later date counts.
     """
     changed = refused = 0
-    with transaction(desk.db):
+    with transaction(context.db):
         for grant in sorted(grants, key=lambda grant: -_end_s(grant)):  # of two rows for one ID, the shorter wins
             if grant.until_s == 0:
-                changed += _withdraw(desk, grant.badge)
-            elif _end_s(grant) > desk.now_s and _overruled(desk, grant):
+                changed += _withdraw(context, grant.badge)
+            elif _end_s(grant) > context.now_s and _overruled(context, grant):
                 refused += 1
-            elif change := _change(desk, grant):
-                add(desk, change)
+            elif change := _change(context, grant):
+                add(context, change)
                 changed += 1
     return changed, refused
 
 
-def withdraw(desk: Desk, badge: str) -> None:
+def withdraw(context: AuditContext, badge: str) -> None:
     """End the ID's consents now, and forget its profile."""
-    if desk.policy.privacy.learn != "listed":
+    if context.policy.privacy.learn != "listed":
         raise InputError(
             'This site has learn = "everyone", so a withdrawal would change nothing. Set learn = "listed".'
         )
-    if not _withdraw(desk, badge):
+    if not _withdraw(context, badge):
         raise NotFoundError("That ID has no consent to withdraw. Spell it as the consent list does.")
 
 
@@ -120,23 +120,23 @@ def end_consents(db: sqlite3.Connection, badge: str, time_s: float) -> bool:
     return True
 
 
-def _withdraw(desk: Desk, badge: str) -> bool:
-    hasher = site_hasher(desk.db)
-    with transaction(desk.db):
-        if ended := end_consents(desk.db, badge, desk.now_s):
-            desk.record("withdraw", badge)
-            name = ledger.append(desk.folder, ledger.Withdrawal(hasher.key, hasher(badge), desk.now_s))
-            ledger.settle(desk.db, {name})
+def _withdraw(context: AuditContext, badge: str) -> bool:
+    hasher = site_hasher(context.db)
+    with transaction(context.db):
+        if ended := end_consents(context.db, badge, context.now_s):
+            context.record("withdraw", badge)
+            name = ledger.append(context.folder, ledger.Withdrawal(hasher.key, hasher(badge), context.now_s))
+            ledger.settle(context.db, {name})
     return ended
 
 
-def _start_s(desk: Desk, grant: Grant) -> float:
-    today_s = day_start_s(desk.local(desk.now_s).date(), desk.policy.timezone)
+def _start_s(context: AuditContext, grant: Grant) -> float:
+    today_s = day_start_s(context.local(context.now_s).date(), context.policy.timezone)
     return today_s if grant.since_s is None else grant.since_s
 
 
-def _overruled(desk: Desk, grant: Grant) -> bool:
-    db, since_s = desk.db, grant.since_s or 0
+def _overruled(context: AuditContext, grant: Grant) -> bool:
+    db, since_s = context.db, grant.since_s or 0
     withdrawn = db.execute("SELECT 1 FROM withdrawals WHERE badge = ? AND time_s >= ?", (grant.badge, since_s))
     if grant.since_s is None:
         erased = db.execute("SELECT 1 FROM erased_ids WHERE hash = ?", (site_hasher(db)(grant.badge),))
@@ -144,17 +144,17 @@ def _overruled(desk: Desk, grant: Grant) -> bool:
     return bool(withdrawn.fetchone()) or was_erased(db, grant.badge, since_s)
 
 
-def _change(desk: Desk, grant: Grant) -> Grant | None:
+def _change(context: AuditContext, grant: Grant) -> Grant | None:
     """What a row adds to the record, if anything. A row with no start speaks of the consent that is running."""
     if grant.since_s is not None:
         query = "SELECT 1 FROM consents WHERE badge = ? AND since_s = ? AND until_s IS ?"
-        recorded = desk.db.execute(query, (grant.badge, grant.since_s, grant.until_s)).fetchone()
-        return None if recorded or was_erased(desk.db, grant.badge, grant.since_s) else grant
+        recorded = context.db.execute(query, (grant.badge, grant.since_s, grant.until_s)).fetchone()
+        return None if recorded or was_erased(context.db, grant.badge, grant.since_s) else grant
     query = "SELECT since_s, until_s FROM consents WHERE badge = ?1 AND since_s < ?2 AND coalesce(until_s > ?2, 1)"
-    running = desk.db.execute(query, (grant.badge, desk.now_s)).fetchone()
+    running = context.db.execute(query, (grant.badge, context.now_s)).fetchone()
     if running is None:
-        return grant if _end_s(grant) > desk.now_s else None
-    until_s = None if grant.until_s is None else max(grant.until_s, desk.now_s)
+        return grant if _end_s(grant) > context.now_s else None
+    until_s = None if grant.until_s is None else max(grant.until_s, context.now_s)
     return None if until_s == running["until_s"] else Grant(grant.badge, running["since_s"], until_s)
 
 

@@ -2,10 +2,10 @@
 
 from sqlite3 import Row
 
-from central.privacy.audit import Desk
+from central.privacy.audit import AuditContext
 from central.privacy.hashing import site_hasher
 from central.privacy.removal import listed
-from central.privacy.subjects import Issue, during, find_subject, packed
+from central.privacy.subjects import BadgePeriod, during, find_subject, packed
 from central.privacy.traces import sure_tracks
 
 Record = dict[str, object]
@@ -25,26 +25,28 @@ SECTIONS = {
 }
 
 
-def disclose(desk: Desk, badge: str, held_s: float | None) -> tuple[Record, dict[str, bytes]]:
+def disclose(context: AuditContext, badge: str, held_s: float | None) -> tuple[Record, dict[str, bytes]]:
     """Return the record, and its pictures by file name. Only faces that central is sure of are in it."""
-    issues = find_subject(desk.db, badge, held_s)
+    issues = find_subject(context.db, badge, held_s)
     for issue in issues:
-        desk.record("export person", issue.badge)
-    scope = packed(issues) | {"tracks": listed(sure_tracks(desk.db, issues) - _disowned(desk, issues))}
-    sections = {name: [_readable(desk, row) for row in desk.db.execute(sql, scope)] for name, sql in SECTIONS.items()}
-    tracks, pictures = _tracks(desk, scope)
-    about = {"exported": desk.local(desk.now_s), "policy": desk.policy.privacy}
-    return {**about, **sections, "accesses": _accesses(desk, issues), "tracks": tracks}, pictures
+        context.record("export person", issue.badge)
+    scope = packed(issues) | {"tracks": listed(sure_tracks(context.db, issues) - _disowned(context, issues))}
+    sections = {
+        name: [_readable(context, row) for row in context.db.execute(sql, scope)] for name, sql in SECTIONS.items()
+    }
+    tracks, pictures = _tracks(context, scope)
+    about = {"exported": context.local(context.now_s), "policy": context.policy.privacy}
+    return {**about, **sections, "accesses": _accesses(context, issues), "tracks": tracks}, pictures
 
 
-def _disowned(desk: Desk, issues: list[Issue]) -> set[int]:
+def _disowned(context: AuditContext, issues: list[BadgePeriod]) -> set[int]:
     """Faces that a person has said are not theirs, which a large site's conclusions may not show yet."""
     query = "SELECT track FROM corrections WHERE kind = 'is-not' AND undone_s IS NULL AND badge = ?"
-    return {track for issue in issues for (track,) in desk.db.execute(query, (issue.badge,))}
+    return {track for issue in issues for (track,) in context.db.execute(query, (issue.badge,))}
 
 
-def _tracks(desk: Desk, scope: dict[str, str]) -> tuple[list[Record], dict[str, bytes]]:
-    rows = desk.db.execute(
+def _tracks(context: AuditContext, scope: dict[str, str]) -> tuple[list[Record], dict[str, bytes]]:
+    rows = context.db.execute(
         f"""SELECT name AS track, camera, zone, start_s, end_s, model, vector, filter, thumbnail
             FROM tracks JOIN faces ON faces.track = id LEFT JOIN vectors ON vectors.track = id
             WHERE id {OWN_SQL} ORDER BY start_s""",
@@ -53,21 +55,21 @@ def _tracks(desk: Desk, scope: dict[str, str]) -> tuple[list[Record], dict[str, 
     tracks, pictures = [], {}
     for number, row in enumerate(rows, start=1):
         file = f"faces/{number}.jpg" if row["thumbnail"] else None
-        tracks.append(_readable(desk, row) | {"thumbnail": file})
+        tracks.append(_readable(context, row) | {"thumbnail": file})
         if file:
             pictures[file] = row["thumbnail"]
     return tracks, pictures
 
 
-def _accesses(desk: Desk, issues: list[Issue]) -> list[Record]:
-    hasher = site_hasher(desk.db)
+def _accesses(context: AuditContext, issues: list[BadgePeriod]) -> list[Record]:
+    hasher = site_hasher(context.db)
     query = "SELECT time_s, action FROM audit WHERE hash = ? AND time_s >= ? AND time_s < ?"
     spans = [(hasher(issue.badge), issue.since_s, issue.until_s) for issue in issues]
-    return [_readable(desk, row) for span in spans for row in desk.db.execute(query, span)]
+    return [_readable(context, row) for span in spans for row in context.db.execute(query, span)]
 
 
-def _readable(desk: Desk, row: Row) -> Record:
+def _readable(context: AuditContext, row: Row) -> Record:
     return {
-        name.removesuffix("_s"): (desk.local(value) if value else None) if name.endswith("_s") else value
+        name.removesuffix("_s"): (context.local(value) if value else None) if name.endswith("_s") else value
         for name, value in dict(row).items()
     }

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from central.privacy import ledger
-from central.privacy.audit import Desk
+from central.privacy.audit import AuditContext
 from central.privacy.consent import end_consents
 from central.privacy.hashing import Hasher, site_hasher
 from central.privacy.removal import listed, remove
-from central.privacy.subjects import Issue, during, find_subject, packed
+from central.privacy.subjects import BadgePeriod, during, find_subject, packed
 from central.privacy.tombstones import bury, row_mark, swipe_marks
 from central.privacy.traces import possible_tracks, signals_of
 from central.store.database import BUSY_TIMEOUT_S, mark_decided, transaction
@@ -47,7 +47,7 @@ class Erasure:
 
 @dataclass(frozen=True)
 class _Traces:
-    issues: Sequence[Issue]
+    issues: Sequence[BadgePeriod]
     tracks: set[int]
     signals: set[int]
 
@@ -56,19 +56,19 @@ def preview(db: sqlite3.Connection, badge: str, held_s: float | None) -> Erasure
     return _summary(db, _find(db, find_subject(db, badge, held_s)))
 
 
-def erase(desk: Desk, badge: str, held_s: float | None = None) -> Erasure:
+def erase(context: AuditContext, badge: str, held_s: float | None = None) -> Erasure:
     """Erase whoever held `badge` at `held_s`. The conclusions then need a rebuild."""
-    db = desk.db
+    db = context.db
     with transaction(db):
         traces = _find(db, find_subject(db, badge, held_s))
         summary = _summary(db, traces)
         if summary.held_by:
             raise InputError(f"An incident on hold involves this person. First release {', '.join(summary.held_by)}.")
-        entry = _entry(db, traces, desk.now_s)
-        name = ledger.append(desk.folder, entry)
+        entry = _entry(db, traces, context.now_s)
+        name = ledger.append(context.folder, entry)
         _delete(db, traces, entry)
         for erased in summary.ids:
-            desk.record("erase", erased, f"{summary.tracks} tracks, {summary.signals} signals")
+            context.record("erase", erased, f"{summary.tracks} tracks, {summary.signals} signals")
     _finish(db, {name})
     return summary
 
@@ -88,7 +88,7 @@ def reapply(db: sqlite3.Connection, state: Path) -> int:
     return sum(isinstance(entry, ledger.Erasure) for entry in due.values())
 
 
-def _find(db: sqlite3.Connection, issues: Sequence[Issue]) -> _Traces:
+def _find(db: sqlite3.Connection, issues: Sequence[BadgePeriod]) -> _Traces:
     return _Traces(issues, possible_tracks(db, issues), signals_of(db, issues))
 
 
@@ -128,7 +128,7 @@ def _badges_by_hash(db: sqlite3.Connection, hasher: Hasher) -> dict[bytes, str]:
 def _repeat(db: sqlite3.Connection, entry: ledger.Erasure, badges: dict[bytes, str]) -> None:
     """This store may hold older traces than the one that erased, or not have linked them yet: take both kinds."""
     hasher, marks = Hasher(entry.key), set(entry.marks)
-    traces = _find(db, [Issue(badges[mark], *span) for mark, *span in entry.ids if mark in badges])
+    traces = _find(db, [BadgePeriod(badges[mark], *span) for mark, *span in entry.ids if mark in badges])
     named = {track for track, name in db.execute("SELECT id, name FROM tracks") if hasher(name) in marks}
     traces = replace(traces, tracks=traces.tracks | named)
     own = _entry(db, traces, max(until_s for _, _, until_s in entry.ids))

@@ -4,9 +4,9 @@ import sqlite3
 import time
 from collections.abc import Callable, Sequence
 
+from central.config.policy import Policy
 from central.privacy.nearness import DELAY_SQL, LONGEST_SWIPE_S, LONGEST_TRACK_S, REACH_S
 from central.privacy.removal import listed, remove
-from central.settings import Policy
 from central.store.database import mark_changed, transaction
 
 HOUR_S = 3_600

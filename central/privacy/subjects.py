@@ -18,7 +18,7 @@ class NotFoundError(InputError):
 
 
 @dataclass(frozen=True, order=True)
-class Issue:
+class BadgePeriod:
     """One holder's time with one ID."""
 
     badge: str
@@ -26,7 +26,7 @@ class Issue:
     until_s: float = FOREVER_S
 
 
-def packed(issues: Iterable[Issue]) -> dict[str, str]:
+def packed(issues: Iterable[BadgePeriod]) -> dict[str, str]:
     """The parameter of ISSUES_SQL."""
     return {"issues": listed((issue.badge, issue.since_s, issue.until_s) for issue in issues)}
 
@@ -43,10 +43,10 @@ def holder_name_sql(badge: str, time: str) -> str:
                          AND coalesce({time} < r.until_s, 1) ORDER BY r.since_s DESC), '')"""
 
 
-def issues_of(db: sqlite3.Connection, badge: str) -> list[Issue]:
+def issues_of(db: sqlite3.Connection, badge: str) -> list[BadgePeriod]:
     """Divide all time among the ID's holders, oldest first."""
     starts = [next(run)[0] for _, run in groupby(_holders(db, badge), key=itemgetter(1))]
-    return [Issue(badge, *span) for span in pairwise([0, *starts[1:], FOREVER_S])]
+    return [BadgePeriod(badge, *span) for span in pairwise([0, *starts[1:], FOREVER_S])]
 
 
 def _holders(db: sqlite3.Connection, badge: str) -> Iterator[tuple[float, tuple[str, str] | None]]:
@@ -57,11 +57,11 @@ def _holders(db: sqlite3.Connection, badge: str) -> Iterator[tuple[float, tuple[
     for since_s, until_s in pairwise(sorted(dates)):
         if current := [row for row in rows if row["since_s"] <= since_s < (row["until_s"] or FOREVER_S)]:
             yield since_s, (current[0]["name"], current[0]["holder"])
-        elif db.execute(used, packed([Issue(badge, since_s, until_s)])).fetchone():
+        elif db.execute(used, packed([BadgePeriod(badge, since_s, until_s)])).fetchone():
             yield since_s, None
 
 
-def issue_at(db: sqlite3.Connection, badge: str, time_s: float) -> Issue:
+def issue_at(db: sqlite3.Connection, badge: str, time_s: float) -> BadgePeriod:
     return next(issue for issue in issues_of(db, badge) if time_s < issue.until_s)
 
 
@@ -71,7 +71,7 @@ def require_known(db: sqlite3.Connection, badge: str) -> None:
         raise NotFoundError("Central holds nothing about that ID. Spell it as the badge log does, leading zeros too.")
 
 
-def find_subject(db: sqlite3.Connection, badge: str, held_s: float | None) -> list[Issue]:
+def find_subject(db: sqlite3.Connection, badge: str, held_s: float | None) -> list[BadgePeriod]:
     """Return every issue of the person who held `badge` at `held_s`, which only a reissued card needs."""
     require_known(db, badge)
     if held_s is None and len(issues_of(db, badge)) > 1:
@@ -79,7 +79,7 @@ def find_subject(db: sqlite3.Connection, badge: str, held_s: float | None) -> li
     return same_person(db, issue_at(db, badge, held_s or 0))
 
 
-def same_person(db: sqlite3.Connection, issue: Issue) -> list[Issue]:
+def same_person(db: sqlite3.Connection, issue: BadgePeriod) -> list[BadgePeriod]:
     """Follow the roster's holders and the learned links from one issue to all of that person's."""
     found = [issue]
     for known in found:
@@ -88,7 +88,7 @@ def same_person(db: sqlite3.Connection, issue: Issue) -> list[Issue]:
     return found
 
 
-def _siblings(db: sqlite3.Connection, issue: Issue) -> list[sqlite3.Row]:
+def _siblings(db: sqlite3.Connection, issue: BadgePeriod) -> list[sqlite3.Row]:
     return db.execute(
         f"""SELECT badge, since_s FROM roster WHERE holder != '' AND holder IN (SELECT holder FROM {during("roster")})
             UNION SELECT badge, since_s FROM identities WHERE person IN (SELECT person FROM {during("identities")})""",

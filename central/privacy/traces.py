@@ -6,17 +6,17 @@ from collections.abc import Sequence
 
 from central.privacy.nearness import TRACK_NEAR_SWIPE_SQL
 from central.privacy.removal import listed
-from central.privacy.subjects import ISSUES_SQL, Issue, during, packed
+from central.privacy.subjects import ISSUES_SQL, BadgePeriod, during, packed
 
 # An alert that neither later evidence nor a person has overturned.
 STANDING_SQL = "withdrawn_s IS NULL AND alerts.name NOT IN (SELECT alert FROM reviews WHERE status = 'dismissed')"
 
 
-def signals_of(db: sqlite3.Connection, issues: Sequence[Issue]) -> set[int]:
+def signals_of(db: sqlite3.Connection, issues: Sequence[BadgePeriod]) -> set[int]:
     return _column(db, f"SELECT id FROM {during('signals', 'start_s')}", packed(issues))
 
 
-def sure_tracks(db: sqlite3.Connection, issues: Sequence[Issue]) -> set[int]:
+def sure_tracks(db: sqlite3.Connection, issues: Sequence[BadgePeriod]) -> set[int]:
     """Tracks that central holds to be this person's."""
     return _column(
         db,
@@ -29,7 +29,7 @@ def sure_tracks(db: sqlite3.Connection, issues: Sequence[Issue]) -> set[int]:
     )
 
 
-def possible_tracks(db: sqlite3.Connection, issues: Sequence[Issue]) -> set[int]:
+def possible_tracks(db: sqlite3.Connection, issues: Sequence[BadgePeriod]) -> set[int]:
     """The sure tracks, and every face that could be this person's and is not known to be another ID's owner."""
     sure = sure_tracks(db, issues)
     leads = _leads(db, issues)
@@ -43,7 +43,7 @@ def _marked(table: str) -> str:
                WHERE time_s >= issues.since_s AND time_s < issues.until_s"""
 
 
-def _leads(db: sqlite3.Connection, issues: Sequence[Issue]) -> set[int]:
+def _leads(db: sqlite3.Connection, issues: Sequence[BadgePeriod]) -> set[int]:
     """The shortlist, and whoever most likely swiped, unless an alert says that it was someone else."""
     return _column(
         db,
@@ -54,7 +54,7 @@ def _leads(db: sqlite3.Connection, issues: Sequence[Issue]) -> set[int]:
     )
 
 
-def _unexplained_neighbours(db: sqlite3.Connection, issues: Sequence[Issue], sure: set[int]) -> set[int]:
+def _unexplained_neighbours(db: sqlite3.Connection, issues: Sequence[BadgePeriod], sure: set[int]) -> set[int]:
     """Faces near a swipe, but for those that a camera which also recognised the owner shows to be another's."""
     views = defaultdict(list)
     for row in db.execute(

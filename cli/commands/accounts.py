@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from cli.desk import open_desk
+from cli.audited import open_audited
 from cli.options import Config, Json
 from cli.terminal import note, print_table
 
@@ -26,21 +26,21 @@ def add_user(
     role: Annotated[Role | None, typer.Option(help="Else the first user is an admin, and later ones viewers.")] = None,
 ) -> None:
     """Add a user. The password is asked for, or read from standard input."""
-    from central.console import accounts
+    from central.operations import accounts
 
-    with open_desk(config, create=True) as desk:
-        role = role or ("viewer" if accounts.list_accounts(desk.db, "user") else "admin")
-        accounts.add_user(desk, name, role, _new_password())
+    with open_audited(config, create=True) as context:
+        role = role or ("viewer" if accounts.list_accounts(context.db, "user") else "admin")
+        accounts.add_user(context, name, role, _new_password())
     note(f"Added {name} as {role}.")
 
 
 @users.command("password")
 def set_password(name: Name, config: Config) -> None:
     """Give a user a new password, and end their sessions."""
-    from central.console import accounts
+    from central.operations import accounts
 
-    with open_desk(config) as desk:
-        accounts.set_password(desk, name, _new_password())
+    with open_audited(config) as context:
+        accounts.set_password(context, name, _new_password())
     note(f"Changed the password of {name}.")
 
 
@@ -59,10 +59,10 @@ def remove_user(name: Name, config: Config) -> None:
 @tokens.command("add")
 def add_token(name: Name, config: Config, role: Role = "viewer") -> None:
     """Make an API token and print it. It cannot be shown again."""
-    from central.console import accounts
+    from central.operations import accounts
 
-    with open_desk(config, create=True) as desk:
-        print(accounts.add_token(desk, name, role))
+    with open_audited(config, create=True) as context:
+        print(accounts.add_token(context, name, role))
 
 
 @tokens.command("list")
@@ -84,16 +84,16 @@ def _new_password() -> str:
 
 
 def _list(config: Path, kind: Literal["user", "token"], as_json: bool) -> None:
-    from central.console import accounts
+    from central.operations import accounts
 
-    with open_desk(config) as desk:
-        found = accounts.list_accounts(desk.db, kind)
+    with open_audited(config) as context:
+        found = accounts.list_accounts(context.db, kind)
     print_table([{"name": account.name, "role": account.role} for account in found], as_json=as_json)
 
 
 def _remove(config: Path, kind: Literal["user", "token"], name: str) -> None:
-    from central.console import accounts
+    from central.operations import accounts
 
-    with open_desk(config) as desk:
-        accounts.remove(desk, kind, name)
+    with open_audited(config) as context:
+        accounts.remove(context, kind, name)
     note(f"Removed {name}.")

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from cli.desk import open_desk
+from cli.audited import open_audited
 from cli.options import Config
 from cli.terminal import note
 from protocol.errors import InputError
@@ -21,13 +21,13 @@ def backup(
     """Copy central's store to one file, while central runs or not. It holds faces, and is written 0600."""
     from datetime import UTC, datetime
 
-    from central.backup import back_up
+    from central.operations.backup import back_up
 
     target = out or Path()
     if target.is_dir():
         target /= f"doorsight-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.db"
-    with open_desk(config) as desk:
-        back_up(desk, target)
+    with open_audited(config) as context:
+        back_up(context, target)
     note(f"Wrote {target}, mode 0600. It holds faces and badge numbers, and no retention limit reaches it.")
 
 
@@ -38,11 +38,11 @@ def restore(
     replace: Annotated[bool, typer.Option("--replace", help="Give up the present store, if there is one.")] = False,
 ) -> None:
     """Make a backup central's store, and apply the erasures made since. Stop central first."""
-    from central.backup import restore_backup
-    from central.console.concluding import conclude
+    from central.operations.backup import restore_backup
+    from central.operations.concluding import conclude
     from central.privacy.ledger import FOLDER_NAME
     from central.store.database import FILE_NAME
-    from cli.daemon import sole_use
+    from cli.service.system import sole_use
     from cli.site import load_site, state_folder
 
     state = state_folder(load_site(config), config)
@@ -50,8 +50,8 @@ def restore(
         if (state / FILE_NAME).exists() and not replace:
             raise InputError(f"{state} holds a store, whose newer events would be lost. Add --replace to go ahead.")
         erasures = restore_backup(file, state)
-        with open_desk(config) as desk:
-            conclude(desk)
+        with open_audited(config) as context:
+            conclude(context)
     note(f"Restored {file}. Later erasures applied: {erasures}.")
     if not (state / FOLDER_NAME).exists():
         note(f"If anyone was erased since this backup, copy the old {FOLDER_NAME}/ into {state} before central starts.")

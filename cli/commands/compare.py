@@ -8,7 +8,7 @@ from cli.options import Json, Models
 from cli.terminal import note, print_table, progress
 
 if TYPE_CHECKING:
-    from replay.compare import Stills
+    from evaluation.compare import Stills
 
 app = typer.Typer()
 Tracks = Annotated[Path, typer.Argument(help="A folder with a subfolder of images for each track.", show_default=False)]
@@ -29,8 +29,8 @@ def compare(
 
     Unreadable images, and tracks that show no face, are named and left out.
     """
-    from cli.preparing import make_room
-    from replay.compare import score_tracks, write_scores
+    from cli.jobs.preparation import make_room
+    from evaluation.compare import score_tracks, write_scores
 
     make_room(out)
     stills = _stills(folder, "builtin" if cropped and method == "paper" else models, cropped)
@@ -52,7 +52,7 @@ def evaluate_tracks(
     dir, vr and mrr are for identification against one track a person. matched is the share of successive tracks
     of a person that match. Thresholds let 1% of impostors through.
     """
-    from replay.evaluation.tracks import measure_tracks, read_labels
+    from evaluation.tracks import measure_tracks, read_labels
 
     stills = _stills(folder, models, cropped)
     labels = read_labels(truth, stills.tracks)
@@ -62,8 +62,8 @@ def evaluate_tracks(
 
 
 def _stills(folder: Path, models: str | None, cropped: bool) -> "Stills":
-    from cli.preparing import choose_models
-    from replay.compare import Stills
-    from replay.images import find_tracks
+    from cli.jobs.preparation import choose_models
+    from evaluation.compare import Stills
+    from offline.images import find_tracks
 
     return Stills(find_tracks(folder), choose_models(models), cropped, skipped=cache(note))

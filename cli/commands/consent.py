@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cli.desk import Id, open_desk
+from cli.audited import Id, open_audited
 from cli.options import Config, Json
 from cli.terminal import note, print_table
 
@@ -34,8 +34,8 @@ def list_consents(config: Config, as_json: Json = False) -> None:
 
     from central.privacy import consent
 
-    with open_desk(config) as desk:
-        consents = consent.list_consents(desk)
+    with open_audited(config) as context:
+        consents = consent.list_consents(context)
     print_table(msgspec.to_builtins(consents), as_json=as_json)
     if not consents:
         note("No consent is recorded.")
@@ -49,13 +49,13 @@ def add(
     until: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The last day; else none.")] = None,
 ) -> None:
     """Record that an ID's holder agrees to have their face learned."""
-    from central.console.concluding import conclude
+    from central.operations.concluding import conclude
     from central.privacy import consent
 
-    with open_desk(config, create=True) as desk:
+    with open_audited(config, create=True) as context:
         first, last = (moment.date() if moment else None for moment in (since, until))
-        consent.add(desk, consent.grant_for_days(badge, first, last, desk.policy.timezone))
-        conclude(desk)
+        consent.add(context, consent.grant_for_days(badge, first, last, context.policy.timezone))
+        conclude(context)
     note(f"Recorded. Central learns {badge} from its passages since {first or 'the start of today'}.")
 
 
@@ -65,14 +65,14 @@ def import_list(
     config: Config,
 ) -> None:
     """Record the consents in a CSV or XLSX list. IDs that it leaves out keep theirs."""
-    from central.console.concluding import conclude
+    from central.operations.concluding import conclude
     from central.privacy import consent
-    from cli.consents import read_grants
+    from central.privacy.consent_list import read_grants
 
-    with open_desk(config, create=True) as desk:
-        grants = read_grants(file, desk.policy.timezone)
-        changed, refused = consent.add_list(desk, grants)
-        conclude(desk)
+    with open_audited(config, create=True) as context:
+        grants = read_grants(file, context.policy.timezone)
+        changed, refused = consent.add_list(context, grants)
+        conclude(context)
     note(f"Rows read: {len(grants)}. Consents added or changed: {changed}.")
     if refused:
         note(f"Left out as withdrawn or erased since: {refused}. If they have agreed again, give the new date.")
@@ -81,10 +81,10 @@ def import_list(
 @group.command()
 def withdraw(badge: Id, config: Config) -> None:
     """End an ID's consent now, and forget its profile."""
-    from central.console.concluding import conclude
+    from central.operations.concluding import conclude
     from central.privacy import consent
 
-    with open_desk(config) as desk:
-        consent.withdraw(desk, badge)
-        conclude(desk)
+    with open_audited(config) as context:
+        consent.withdraw(context, badge)
+        conclude(context)
     note("Withdrawn. Their tracks now expire as a stranger's do; `doorsight erase` removes them at once.")

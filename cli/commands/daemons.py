@@ -15,8 +15,8 @@ def edge(
     ] = False,
 ) -> None:
     """Run a box: watch its cameras and readers, and send their events to central."""
-    from cli.box import open_box
-    from cli.daemon import service
+    from cli.service.box import open_box
+    from cli.service.system import service
     from cli.site import load_site, state_folder
     from edge.agent import run_agent
 
@@ -28,12 +28,9 @@ def edge(
 @app.command()
 def central(config: Config) -> None:
     """Run central: store the boxes' events, draw conclusions, send alerts and serve the console."""
-    from functools import partial
-
-    from central.daemon import run_central
-    from central.hub import Central
-    from cli.daemon import service
-    from cli.roster import load_roster
+    from central.service.daemon import run_central
+    from central.service.hub import Central
+    from cli.service.system import service
     from cli.site import load_site, state_folder
 
     site = load_site(config)
@@ -43,7 +40,6 @@ def central(config: Config) -> None:
         policy=site.policy,
         settings=site.central,
         roster=site.roster,
-        load_roster=partial(load_roster, site=site),
     )
     with service(settings.state) as (stop, alive):
         run_central(settings, stop, alive)
@@ -56,10 +52,10 @@ def forget(
     source: Annotated[str | None, typer.Option(help="Forget only this camera, reader or log of the box.")] = None,
 ) -> None:
     """Stop waiting for a box that is gone, so that its zones raise alerts again. Its past events stay."""
-    from central.boxes import forget_box
-    from cli.desk import open_desk
+    from central.operations.boxes import forget_box
+    from cli.audited import open_audited
     from cli.terminal import note
 
-    with open_desk(config) as desk:
-        sources = forget_box(desk, box, source)
+    with open_audited(config) as context:
+        sources = forget_box(context, box, source)
     note(f"Central no longer waits for {box} ({', '.join(sources) or 'no sources'}), unless it is heard again.")

@@ -19,6 +19,6 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Stage a small site, run it end to end over MQTT, and print the accuracy."""
-    from cli.demo import run_demo
+    from cli.jobs.demo import run_demo
 
     run_demo(folder, models or "auto", port, serve=serve, as_json=as_json)

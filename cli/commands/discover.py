@@ -23,10 +23,10 @@ def discover(
     tau: Annotated[float | None, typer.Option(min=0, max=1, help="The paper's threshold on participation.")] = None,
 ) -> None:
     """Find which face goes with which ID in bags of still images."""
-    from central.export.tables import write_table
-    from cli.preparing import choose_models, make_room
-    from replay import bags as default
-    from replay.stills import describe_stills
+    from cli.jobs.preparation import choose_models, make_room
+    from formats.csv_output import write_table
+    from offline import bags as default
+    from offline.stills import describe_stills
 
     bags, spelling = default.read_bags(table)
     if out.exists() and out.samefile(table):
@@ -35,7 +35,7 @@ def discover(
     choice = choose_models(models)
     with progress("Reading faces") as report:
         if method == "paper":
-            from replay.papers.bags import discover_as_published
+            from papers.bags import discover_as_published
 
             links = discover_as_published(bags, choice, cropped, selector, tau, report)
         else:

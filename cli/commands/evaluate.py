@@ -28,10 +28,10 @@ def bags(
     as_json: Json = False,
 ) -> None:
     """Measure the identity paper's selectors and the default method against observation noise."""
-    from central.export.files import private_folder
-    from cli.preparing import choose_models
-    from replay.evaluation.bags import describe, measure_trials, score_rows, write_figures
-    from replay.evaluation.trials import draw_trials, read_trial
+    from cli.jobs.preparation import choose_models
+    from evaluation.bags import describe, measure_trials, score_rows, write_figures
+    from evaluation.trials import draw_trials, read_trial
+    from formats.atomic import private_folder
 
     if truth is None and source.is_file():
         raise InputError(f"{source}: bags need their truth. Name a table of face and id after this one.")
@@ -55,6 +55,6 @@ def site(
     as_json: Json = False,
 ) -> None:
     """Score a site's tracks, links, journeys and alerts."""
-    from replay.evaluation.site import score_rows, score_site
+    from evaluation.site import score_rows, score_site
 
     print_table(score_rows(score_site(truth, results)), as_json=as_json)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cli.desk import HeldOn, Id, open_desk
+from cli.audited import HeldOn, Id, open_audited
 from cli.options import Config
 from cli.terminal import note, printable
 
@@ -24,15 +24,15 @@ def erase(
     """Erase a person, under all their IDs, for good."""
     import time
 
-    from central.console.concluding import erase_and_refit, is_pending
+    from central.operations.concluding import erase_and_refit, is_pending
     from central.privacy.erasure import preview
 
-    with open_desk(config) as desk:
-        held_s = desk.noon_s(held_on)
+    with open_audited(config) as context:
+        held_s = context.noon_s(held_on)
         if sys.stdin.isatty() and not yes:
-            typer.confirm(printable(f"Erase {preview(desk.db, badge, held_s)}? It cannot be undone."), abort=True)
-        note(f"Erased {erase_and_refit(replace(desk, now_s=time.time()), badge, held_s)}.")
-        if is_pending(desk.db):
+            typer.confirm(printable(f"Erase {preview(context.db, badge, held_s)}? It cannot be undone."), abort=True)
+        note(f"Erased {erase_and_refit(replace(context, now_s=time.time()), badge, held_s)}.")
+        if is_pending(context.db):
             note("What was learned from them is gone too. Central relearns the rest in its next rebuild.")
 
 
@@ -44,9 +44,9 @@ def disclose(
     held_on: HeldOn = None,
 ) -> None:
     """Export all that is held about one person, with nobody else's face in it."""
-    from central.console.archives import person_archive
-    from central.export.files import replacing
+    from central.operations.archives import person_archive
+    from formats.atomic import replacing
 
-    with open_desk(config) as desk, replacing(out) as stream:
-        stream.buffer.write(person_archive(desk, badge, desk.noon_s(held_on)))
+    with open_audited(config) as context, replacing(out) as stream:
+        stream.buffer.write(person_archive(context, badge, context.noon_s(held_on)))
     note(f"Wrote {out}. It holds their face: check the pictures, then give it to them alone.")

@@ -28,9 +28,9 @@ def run(
     If a clip cannot be read, the other clips' results are written and the exit status is 2.
     """
     from central.export.results import summary
-    from cli.running import Run
+    from cli.jobs.run import Run
     from cli.site import load_site
-    from replay.offline import memory_store
+    from offline.run import memory_store
 
     settings = load_site(site)
     if not settings.cameras:
@@ -51,6 +51,6 @@ def export(config: Config, out: Out) -> None:
 
     Central may be running. The files take in every event that it holds.
     """
-    from cli.exporting import export_results
+    from cli.jobs.export import export_results
 
     typer.echo(export_results(config, out))

@@ -23,7 +23,7 @@ def signals(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="With --config: print it and send nothing.")] = False,
 ) -> None:
     """Print how a log is read, or send it to central."""
-    from cli.signals import describe_source, print_log, send_log
+    from cli.jobs.signals import describe_source, print_log, send_log
     from cli.site import load_site
 
     site = load_site(config) if config else None

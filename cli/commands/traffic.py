@@ -37,8 +37,8 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
 ) -> None:
     """Watch the MQTT traffic, decoded, with each box's rates and health. IDs are masked."""
+    from cli.jobs.traffic import inspect_traffic
     from cli.site import load_site
-    from cli.watching import inspect_traffic
 
     inspect_traffic(load_site(config), box or (), kind or (), seconds, as_json=as_json)
 
@@ -50,8 +50,8 @@ def record(
     seconds: Seconds = None,
 ) -> None:
     """Save the MQTT traffic until Ctrl+C. The file holds faces and badge numbers, and is written 0600."""
+    from cli.jobs.traffic import record_traffic
     from cli.site import load_site
-    from cli.watching import record_traffic
 
     record_traffic(load_site(config), out, seconds)
 

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from cli.desk import HeldOn, Id, open_desk
+from cli.audited import HeldOn, Id, open_audited
 from cli.options import Config, Json
 from cli.terminal import printable
 
 if TYPE_CHECKING:
-    from central.console.people import CardUser, Person
+    from central.operations.people import CardUser, Person
 
 app = typer.Typer()
 
@@ -19,10 +19,10 @@ def who(badge: Id, config: Config, held_on: HeldOn = None, as_json: Json = False
     """Say who owns an ID and who has been using it."""
     import msgspec
 
-    from central.console.people import chosen_issue, look_up
+    from central.operations.people import chosen_issue, look_up
 
-    with open_desk(config) as desk:
-        person = look_up(desk, chosen_issue(desk, badge, desk.noon_s(held_on)))
+    with open_audited(config) as context:
+        person = look_up(context, chosen_issue(context, badge, context.noon_s(held_on)))
     if as_json:
         print(msgspec.json.format(msgspec.json.encode(person)).decode())
     else:

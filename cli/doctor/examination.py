@@ -5,10 +5,10 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from cli.box import open_box
+from central.roster.file import read_roster
 from cli.doctor import link, machine
 from cli.doctor.check import Check, Findings, run_check
-from cli.roster import read_roster
+from cli.service.box import open_box
 from cli.site import Site, load_site
 from cli.terminal import note
 from edge.signals.logs import LogFiles, Logs

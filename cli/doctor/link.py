@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from central.doubts import CLOCK_TOLERANCE_S
+from central.monitoring.clocks import CLOCK_TOLERANCE_S
 from cli.doctor.check import Findings
 from cli.site import Site
 from edge.signals.links import OFFLINE

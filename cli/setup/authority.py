@@ -23,7 +23,7 @@ _USES = ("content_commitment", "key_encipherment", "data_encipherment", "key_agr
 
 
 @dataclass(frozen=True)
-class Credentials:
+class KeyPair:
     certificate: x509.Certificate
     key: ec.EllipticCurvePrivateKey
 
@@ -39,7 +39,7 @@ class Credentials:
         write(folder / f"{stem}.crt", self.pem)
 
 
-class Authority(Credentials):
+class Authority(KeyPair):
     @classmethod
     def create(cls) -> Self:
         key, name = ec.generate_private_key(ec.SECP256R1()), _name("Doorsight site authority")
@@ -53,7 +53,7 @@ class Authority(Credentials):
             raise ValueError("ca.key is not the key that `doorsight init` made")
         return cls(x509.load_pem_x509_certificate((folder / "ca.crt").read_bytes()), key)
 
-    def issue(self, name: str, hosts: Sequence[str] = ()) -> Credentials:
+    def issue(self, name: str, hosts: Sequence[str] = ()) -> KeyPair:
         """With `hosts` a server's certificate, and otherwise a client's. Neither can serve as the other."""
         key = ec.generate_private_key(ec.SECP256R1())
         use = ExtendedKeyUsageOID.SERVER_AUTH if hosts else ExtendedKeyUsageOID.CLIENT_AUTH
@@ -61,7 +61,7 @@ class Authority(Credentials):
         builder = builder.add_extension(x509.ExtendedKeyUsage([use]), critical=False)
         if hosts:
             builder = builder.add_extension(x509.SubjectAlternativeName(map(_host, hosts)), critical=False)
-        return Credentials(builder.sign(self.key, hashes.SHA256()), key)
+        return KeyPair(builder.sign(self.key, hashes.SHA256()), key)
 
     def revocation_list(self, serials: Iterable[int]) -> str:
         """It lasts as long as the authority, because a broker refuses everyone once its list is out of date."""

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from central.daemon_settings import split_listen
-from central.export.files import private_folder
+from central.config.daemon import split_listen
 from cli.setup import broker
 from cli.setup.authority import Authority
 from cli.setup.clients import certify
 from cli.setup.files import place_models, quoted, write
 from cli.setup.register import AUTHORITY_FOLDER, Client, Register, open_register
 from cli.site import parse_timezone
+from formats.atomic import private_folder
 from models.catalog import ModelChoice
 from protocol.endpoint import is_loopback
 from protocol.errors import InputError

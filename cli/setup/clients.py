@@ -4,12 +4,12 @@ from pathlib import Path
 
 import msgspec
 
-from central.export.files import private_folder
-from cli.setup.authority import Authority, Credentials, holder
+from cli.setup.authority import Authority, KeyPair, holder
 from cli.setup.broker import write_rules
 from cli.setup.files import place_models, quoted, write
 from cli.setup.register import Client, Register, open_register
 from cli.site import Site
+from formats.atomic import private_folder
 from models.catalog import resolve_models
 from protocol.errors import InputError
 from protocol.topics import CENTRAL, is_name
@@ -73,7 +73,7 @@ def list_clients(folder: Path) -> list[dict[str, object]]:
         ]
 
 
-def certify(folder: Path, register: Register, authority: Authority, name: str) -> Credentials:
+def certify(folder: Path, register: Register, authority: Authority, name: str) -> KeyPair:
     """Record a certificate before anyone holds it, so that every one can be revoked."""
     credentials, client = authority.issue(name), register.clients[name]
     client.serials.append(f"{credentials.certificate.serial_number:x}")
@@ -107,7 +107,7 @@ def _make_bundle(bundle: Path, name: str, *, renewal: bool) -> None:
         raise InputError(f"{bundle} holds other files. Give an empty or a new folder with --out.")
 
 
-def _fill_bundle(bundle: Path, credentials: Credentials, authority: Authority) -> None:
+def _fill_bundle(bundle: Path, credentials: KeyPair, authority: Authority) -> None:
     credentials.save(bundle, "client")
     write(bundle / "ca.crt", authority.pem)
 

@@ -5,7 +5,7 @@ import shutil
 import stat
 from pathlib import Path
 
-from central.export.files import replacing
+from formats.atomic import replacing
 from models.catalog import ModelChoice
 
 MODELS_FOLDER = "models"

@@ -3,7 +3,7 @@
 import re
 
 from edge.signals.settings import CardSpelling
-from edge.tables.cells import NOBODY, read_id
+from formats.tables.cells import NOBODY, read_id
 
 _WIEGAND_CARDS = 1 << 16
 _FACILITY_AND_CARD = {

@@ -8,9 +8,9 @@ from typing import BinaryIO
 
 from edge.signals.settings import ColumnName, SignalSource
 from edge.signals.wording import Wording
-from edge.tables.header import ID_NAMES, Columns, Picker
-from edge.tables.table import Table
-from edge.tables.times import CLOCK, read_offset_s
+from formats.tables.header import ID_NAMES, Columns, Picker
+from formats.tables.table import Table
+from formats.tables.times import CLOCK, read_offset_s
 from protocol.errors import InputError
 
 _DATE_NAMES = ("event date", "date", "log date", "local date", "access date", "day", "datum", "fecha")

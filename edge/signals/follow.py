@@ -13,7 +13,7 @@ import msgspec
 from edge.signals.logs import LogFiles, tell_if_late
 from edge.signals.tail import Mark, Tail, stamp
 from edge.source import Batch
-from edge.tables.table import HEADER_ROWS
+from formats.tables.table import HEADER_ROWS
 from protocol.errors import InputError
 from protocol.health import SourceHealth
 from protocol.messages import SignalKind

@@ -14,7 +14,7 @@ from edge.signals.reading import Log
 from edge.signals.settings import SignalSource
 from edge.signals.swipes import SwipeLog
 from edge.source import Batch
-from edge.tables.text import open_file
+from formats.tables.text import open_file
 from protocol.errors import InputError
 from protocol.health import SourceHealth
 from protocol.messages import Signal

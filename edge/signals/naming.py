@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from edge.signals.settings import SignalSource
-from edge.tables.cells import MAX_NAME_CHARACTERS, key, tidy
+from formats.tables.cells import MAX_NAME_CHARACTERS, key, tidy
 from protocol.messages import Signal, SignalKind, event_name
 
 MAC_ADDRESS = r"[0-9a-f]{2}(?:[-:.]?[0-9a-f]{2}){5}"

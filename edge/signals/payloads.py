@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from edge.signals.cards import read_card
 from edge.signals.settings import SignalSource
 from edge.signals.wording import Meaning, Wording
-from edge.tables.jsonlines import read_members
+from formats.tables.jsonlines import read_members
 
 _TASMOTA_FIELDS = ("Wiegand.UID", "PN532.UID", "RDM6300.UID", "RC522.UID")
 _KEYPAD_BITS = ("4", "8")

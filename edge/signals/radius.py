@@ -13,9 +13,9 @@ from zoneinfo import ZoneInfo
 from edge.signals.naming import MAC_ADDRESS, Zones, make_signal
 from edge.signals.reading import Log
 from edge.signals.settings import SignalSource
-from edge.tables.cells import MAX_NAME_CHARACTERS, tidy
-from edge.tables.text import Lines
-from edge.tables.times import TimeReader
+from formats.tables.cells import MAX_NAME_CHARACTERS, tidy
+from formats.tables.text import Lines
+from formats.tables.times import TimeReader
 from protocol.messages import Signal
 
 # How long a device is taken to stay after a record that no other follows. Raising it covers more of a visit

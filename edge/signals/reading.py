@@ -8,7 +8,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from edge.signals.spans import Spans
-from edge.tables.text import Lines
+from formats.tables.text import Lines
 from protocol.messages import Signal, SignalKind
 
 # Raising it lists more unknown wordings one by one, and lengthens the report on a wrongly chosen column.

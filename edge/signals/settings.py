@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from edge.tables.dates import DayOrder
+from formats.tables.dates import DayOrder
 from protocol.messages import Text
 from protocol.settings import Settings
 

@@ -11,17 +11,17 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from edge.signals.autumn import RowOrder
 from edge.signals.cards import read_card
 from edge.signals.columns import describe_layout, is_exit, join_time, open_log, stated_timezone
+from edge.signals.dst import RowOrder
 from edge.signals.naming import Zones, make_signal
 from edge.signals.reading import Log
 from edge.signals.settings import SignalSource
 from edge.signals.wording import Wording
-from edge.tables.cells import RuinedIdError, tidy
-from edge.tables.dates import AmbiguousDateError, find_day_order
-from edge.tables.text import open_file
-from edge.tables.times import Moment, TimeReader
+from formats.tables.cells import RuinedIdError, tidy
+from formats.tables.dates import AmbiguousDateError, find_day_order
+from formats.tables.text import open_file
+from formats.tables.times import Moment, TimeReader
 from protocol.errors import InputError
 from protocol.messages import Signal
 

@@ -10,7 +10,7 @@ import msgspec
 
 from edge.signals.logs import LogFiles, in_chunks
 from edge.source import Batch
-from edge.tables.text import open_file
+from formats.tables.text import open_file
 from protocol.errors import InputError
 from protocol.messages import Signal
 

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from edge.signals.settings import SignalSource
-from edge.tables.cells import key, words
+from formats.tables.cells import key, words
 
 Meaning = Literal["granted", "refused", "ignored"]
 

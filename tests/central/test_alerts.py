@@ -6,9 +6,9 @@ from datetime import datetime
 import msgspec
 import pytest
 
-from central.aggregator import rebuild
-from central.hours import Hours
-from central.settings import Privacy, Zone
+from central.aggregation.aggregator import rebuild
+from central.config.hours import Hours
+from central.config.policy import Privacy, Zone
 from central.store.events import store_events
 from protocol.messages import Track
 from tests.central.world import POLICY, World, alerts, badge

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
-from central.boxes import unheard_names
-from central.settings import Hop, Zone
+from central.config.policy import Hop, Zone
+from central.operations.boxes import unheard_names
 from tests.central.world import POLICY, World
 
 

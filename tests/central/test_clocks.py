@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from central.doubts import MARGIN_S, judge_clock, record_doubt
+from central.monitoring.clocks import MARGIN_S, judge_clock, record_doubt
 from central.store.database import open_store
 from edge import clock
 from edge.clock import MOST_STRETCHES, ClockLog

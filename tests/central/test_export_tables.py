@@ -2,8 +2,8 @@ import csv
 
 import pytest
 
-from central.export.files import replacing
-from central.export.tables import inert, write_table
+from formats.atomic import replacing
+from formats.csv_output import inert, write_table
 from protocol.errors import InputError
 
 

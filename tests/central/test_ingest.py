@@ -7,9 +7,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from central.health import SILENT_S, Fleet
-from central.ingest import LAZY_S, QUIET_S, Ingest, receipts
-from central.metrics import render_metrics
+from central.monitoring.health import SILENT_S, Fleet
+from central.monitoring.metrics import render_metrics
+from central.service.ingest import LAZY_S, QUIET_S, Ingest, receipts
 from central.store.database import open_store
 from protocol.codec import encode
 from protocol.connection import Message

@@ -6,8 +6,8 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from central.aggregator import rebuild
-from central.settings import Hop, Privacy
+from central.aggregation.aggregator import rebuild
+from central.config.policy import Hop, Privacy
 from central.store.database import open_store
 from central.store.events import store_events
 from protocol.messages import Signal

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from central.aggregator import Aggregator, is_current, rebuild
-from central.live import LiveJudging
+from central.aggregation.aggregator import Aggregator, is_current, rebuild
+from central.aggregation.live import LiveJudging
 from central.store.conclusions import OutdatedError, Snapshot
 from central.store.database import mark_decided
 from central.store.events import store_events

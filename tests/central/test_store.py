@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from central.aggregator import rebuild
+from central.aggregation.aggregator import rebuild
 from central.store.database import SCHEMA, migrate, open_store
 from central.store.events import store_events
 from protocol.errors import InputError

@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from central.aggregator import rebuild
-from central.settings import Policy, Privacy
+from central.aggregation.aggregator import rebuild
+from central.config.policy import Policy, Privacy
 from central.store.events import store_events
 from protocol.messages import VECTOR_DTYPE, Coverage, Descriptor, Signal, Track, event_name
 

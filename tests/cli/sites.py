@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from cli.site import load_site
+from demo.broker import free_port
 from protocol.connection import Connection
-from replay.broker import free_port
 from tests.brokers import MOSQUITTO, wait_until
 
 ROOT = Path(__file__).parents[2]

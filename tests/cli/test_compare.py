@@ -5,9 +5,9 @@ import cv2
 import numpy as np
 import pytest
 
-from replay import orl
-from replay.compare import vector_scores
-from replay.evaluation.tracks import equal_error_rate
+from demo import orl
+from evaluation.compare import vector_scores
+from evaluation.tracks import equal_error_rate
 from tests.services.processes import doorsight
 
 PEOPLE = 8

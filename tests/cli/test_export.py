@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from central.store.database import open_store
-from cli.exporting import export_results
+from cli.jobs.export import export_results
 from protocol.errors import InputError
 from tests.central.world import World, badge
 from tests.cli.test_run import table

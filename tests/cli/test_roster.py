@@ -3,11 +3,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from central.privacy.audit import Desk
+from central.config.policy import Privacy
+from central.privacy.audit import AuditContext
 from central.privacy.erasure import erase
-from central.settings import Privacy
+from central.roster.file import load_roster, read_roster
 from central.store.database import counter, open_store
-from cli.roster import load_roster, read_roster
 from cli.site import Site
 from protocol.errors import InputError
 
@@ -60,9 +60,9 @@ def test_a_doubtful_roster_is_refused(site, rows, message):
 
 def test_loading_again_changes_nothing_and_restores_nobody_erased(site, tmp_path):
     with closing(open_store(tmp_path / "state")) as db:
-        load_roster(db, site)
-        load_roster(db, site)
+        load_roster(db, site.roster, site.timezone)
+        load_roster(db, site.roster, site.timezone)
         assert counter(db, "decisions") == 1
-        erase(Desk(db, tmp_path / "state", site.policy, "test", JULY_S + 1e7), "4713")
-        load_roster(db, site)
+        erase(AuditContext(db, tmp_path / "state", site.policy, "test", JULY_S + 1e7), "4713")
+        load_roster(db, site.roster, site.timezone)
         assert {badge for (badge,) in db.execute("SELECT badge FROM roster")} == {"04711", "holder.b"}

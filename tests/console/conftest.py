@@ -2,8 +2,8 @@ import pytest
 from argon2 import PasswordHasher
 from argon2.profiles import CHEAPEST
 
-from central.console import accounts
 from central.console.app import create_app
+from central.operations import accounts
 from tests.console.staged import Staged
 from tests.privacy.lobby import Lobby
 

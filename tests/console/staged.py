@@ -7,7 +7,7 @@ import cv2
 import msgspec
 import numpy as np
 
-from central.privacy.audit import Desk
+from central.privacy.audit import AuditContext
 from central.store.database import open_store
 from models.descriptor import Describer
 from protocol.messages import Track
@@ -25,8 +25,8 @@ class Staged:
         self.world.events = [self._pictured(event, number) for number, event in enumerate(self.world.events)]
         self.world.conclude(self.db, policy)
 
-    def desk(self, days_later=0):
-        return Desk(self.db, self.folder, self.policy, "shell:test", time.time() + days_later * 86_400)
+    def context(self, days_later=0):
+        return AuditContext(self.db, self.folder, self.policy, "shell:test", time.time() + days_later * 86_400)
 
     def tracks_of(self, person):
         return [event for event in self.world.events if self.world.truth.get(event.name) == person]

@@ -5,9 +5,9 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
-from central.console import accounts
+from central.config.daemon import CentralSettings
 from central.console.server import serve
-from central.daemon_settings import CentralSettings
+from central.operations import accounts
 from protocol.errors import InputError
 from tests.console.visits import PASSWORD, signed_in, with_token
 
@@ -36,7 +36,7 @@ def test_no_route_answers_without_credentials_but_the_health_check(app, lobby, h
 
 
 def test_a_viewer_changes_and_exports_nothing(app, lobby):
-    session, token = signed_in(app, lobby.desk(), "viewer"), with_token(app, lobby.desk(), "viewer")
+    session, token = signed_in(app, lobby.context(), "viewer"), with_token(app, lobby.context(), "viewer")
     for method, path in routes(app):
         private = method != "GET" or re.search("export|eras|consent|audit", path)
         if path not in ("/sign-in", "/sign-out"):
@@ -46,7 +46,7 @@ def test_a_viewer_changes_and_exports_nothing(app, lobby):
 
 
 def test_a_cookie_alone_changes_nothing(app, lobby):
-    admin = signed_in(app, lobby.desk(), "admin")
+    admin = signed_in(app, lobby.context(), "admin")
     for method, path in routes(app):
         if method != "GET" and path != "/sign-in":
             answer = admin.request(method, path, data={"csrf": "wröng"})
@@ -55,7 +55,7 @@ def test_a_cookie_alone_changes_nothing(app, lobby):
 
 @pytest.mark.parametrize("headers", [{"Origin": "https://other.invalid"}, {"Sec-Fetch-Site": "same-site"}])
 def test_another_site_cannot_sign_anyone_in(app, lobby, headers):
-    accounts.add_user(lobby.desk(), "officer", "admin", PASSWORD)
+    accounts.add_user(lobby.context(), "officer", "admin", PASSWORD)
     assert sign_in(TestClient(app, headers=headers)).status_code == 403
 
 
@@ -64,14 +64,14 @@ def test_another_site_cannot_sign_anyone_in(app, lobby, headers):
     [("/person?id=47%2F11", "/person?id=47%2F11"), ("//other.invalid", "/"), ("/\\other.invalid", "/")],
 )
 def test_signing_in_returns_only_to_a_page_of_the_console(app, lobby, back, location):
-    accounts.add_user(lobby.desk(), "Officer", "admin", PASSWORD)
+    accounts.add_user(lobby.context(), "Officer", "admin", PASSWORD)
     answer = sign_in(TestClient(app), back=back)
     assert answer.headers["Location"] == location
     assert "HttpOnly" in answer.headers["Set-Cookie"]
 
 
 def test_guessing_stops_for_a_while_and_locks_no_other_address_out(app, lobby):
-    accounts.add_user(lobby.desk(), "officer", "admin", PASSWORD)
+    accounts.add_user(lobby.context(), "officer", "admin", PASSWORD)
     guesser = TestClient(app)
     assert [sign_in(guesser, password="guess").status_code for _ in range(6)] == [401] * 5 + [429]
     assert sign_in(guesser).status_code == 429
@@ -88,29 +88,29 @@ def test_one_address_cannot_try_every_name(app):
 @pytest.mark.parametrize(
     "end",
     [
-        lambda desk, client: client.post("/sign-out", data={"csrf": client.csrf}),
-        lambda desk, client: accounts.set_password(desk, "admin", "another password"),
-        lambda desk, client: accounts.remove(desk, "user", "admin"),
-        lambda desk, client: desk.db.execute("UPDATE sessions SET expires_s = expires_s - 12 * 3600"),
+        lambda context, client: client.post("/sign-out", data={"csrf": client.csrf}),
+        lambda context, client: accounts.set_password(context, "admin", "another password"),
+        lambda context, client: accounts.remove(context, "user", "admin"),
+        lambda context, client: context.db.execute("UPDATE sessions SET expires_s = expires_s - 12 * 3600"),
     ],
 )
 def test_a_session_ends_on_the_server(app, lobby, end):
-    admin = signed_in(app, lobby.desk(), "admin")
+    admin = signed_in(app, lobby.context(), "admin")
     copy = TestClient(app, cookies=dict(admin.cookies))
     assert copy.get("/").status_code == 200
-    end(lobby.desk(), admin)
+    end(lobby.context(), admin)
     assert copy.get("/").status_code == 401
 
 
 def test_a_removed_token_is_refused(app, lobby):
-    client = with_token(app, lobby.desk(), "viewer")
+    client = with_token(app, lobby.context(), "viewer")
     assert client.get("/metrics").text == "doorsight_up 1"
-    accounts.remove(lobby.desk(), "token", "viewer")
+    accounts.remove(lobby.context(), "token", "viewer")
     assert client.get("/metrics").status_code == 401
 
 
 def test_no_secret_is_stored(app, lobby):
-    session, token = signed_in(app, lobby.desk(), "admin"), accounts.add_token(lobby.desk(), "script", "admin")
+    session, token = signed_in(app, lobby.context(), "admin"), accounts.add_token(lobby.context(), "script", "admin")
     sign_in(TestClient(app), name=PASSWORD, password="typed in the wrong field")
     dump = "".join(lobby.db.iterdump())
     assert "$argon2id$" in dump

@@ -4,10 +4,10 @@ import time
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from central.console import accounts
+from central.config.daemon import CentralSettings
 from central.console.app import create_app
 from central.console.server import serve
-from central.daemon_settings import CentralSettings
+from central.operations import accounts
 from tests.central.world import links
 from tests.console.staged import CARD, OWNER
 from tests.console.visits import PASSWORD
@@ -27,7 +27,7 @@ def browser():
 @pytest.fixture
 def page(browser, staged):
     """Signed out. The test fails if a script fails or the content policy blocks anything."""
-    accounts.add_user(staged.desk(), "officer", "admin", PASSWORD)
+    accounts.add_user(staged.context(), "officer", "admin", PASSWORD)
     app, faults = create_app(staged.folder, staged.policy), []
     with serve(app, CentralSettings(listen="127.0.0.1:0")) as url, browser.new_context(base_url=url) as context:
         page = context.new_page()

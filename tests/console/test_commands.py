@@ -12,9 +12,9 @@ import pytest
 from typer import Typer
 from typer.testing import CliRunner
 
-from central.console import accounts
+from central.config.daemon import CentralSettings
 from central.console.server import serve
-from central.daemon_settings import CentralSettings
+from central.operations import accounts
 from cli.commands import accounts as account_commands
 from cli.commands import backup, consent, rights, who
 from cli.setup.authority import Authority
@@ -102,7 +102,7 @@ def test_a_look_up_creates_no_store(run, tmp_path):
 def test_over_tls_the_session_cookie_is_secure(app, lobby, tmp_path):
     authority = Authority.create()
     authority.issue("central", ["127.0.0.1"]).save(tmp_path, "console")
-    accounts.add_user(lobby.desk(), "officer", "admin", PASSWORD)
+    accounts.add_user(lobby.context(), "officer", "admin", PASSWORD)
     settings = CentralSettings(listen="127.0.0.1:0", certificate=tmp_path / "console.crt", key=tmp_path / "console.key")
     trust = ssl.create_default_context(cadata=authority.pem)
     with serve(app, settings) as url, httpx.Client(verify=trust, trust_env=False) as client:

@@ -2,23 +2,23 @@
 
 from dataclasses import replace
 
-from central.aggregator import rebuild
-from central.console import concluding
+from central.aggregation.aggregator import rebuild
+from central.config.policy import Privacy
 from central.console.app import create_app
+from central.operations import concluding
 from central.privacy import holds
 from central.privacy.retention import expire
-from central.settings import Privacy
 from tests.central.world import POLICY, alerts, badge, links
 from tests.console.staged import CARD, OWNER, THIEF, Staged
 from tests.console.visits import signed_in, with_token
 
 
 def api_of(staged):
-    return with_token(create_app(staged.folder, staged.policy), staged.desk(), "admin")
+    return with_token(create_app(staged.folder, staged.policy), staged.context(), "admin")
 
 
 def age(staged, days):
-    now_s = staged.desk(days).now_s
+    now_s = staged.context(days).now_s
     expire(staged.db, staged.policy, now_s)
     rebuild(staged.db, staged.policy, now_s)
 
@@ -54,11 +54,11 @@ def test_a_split_replaces_a_merge_of_the_same_pair(staged):
 
 def test_a_large_site_answers_first_and_says_that_it_is_catching_up(staged, monkeypatch):
     monkeypatch.setattr(concluding, "QUICK_TRACKS", 10)
-    admin = signed_in(create_app(staged.folder, staged.policy), staged.desk(), "admin")
+    admin = signed_in(create_app(staged.folder, staged.policy), staged.context(), "admin")
     form = {"csrf": admin.csrf, "kind": "is", "track": staged.theft.name, "id": CARD, "back": "/corrections"}
     assert "A change is recorded" in admin.post("/correct", data=form).text
     assert staged.theft.name not in links(staged.db)
-    rebuild(staged.db, staged.policy, staged.desk().now_s)
+    rebuild(staged.db, staged.policy, staged.context().now_s)
     assert "A change is recorded" not in admin.get("/corrections").text
 
 
@@ -92,7 +92,7 @@ def test_a_profile_still_catches_a_thief_after_its_events_have_expired(staged):
     assert staged.db.execute("SELECT count(*) FROM signals").fetchone()[0] == 0
     assert (set(links(staged.db).values()), alerts(staged.db)) == ({badge(person) for person in range(12)}, {})
     world = staged.world
-    world.events, world.start_s, world.now_s = [], staged.desk(60).now_s, staged.desk(60).now_s + 60
+    world.events, world.start_s, world.now_s = [], staged.context(60).now_s, staged.context(60).now_s + 60
     world.routine(people=range(6), rounds=2)
     (owner,), (thief,) = world.enter(OWNER), world.enter(THIEF, cards={THIEF: CARD})
     world.conclude(staged.db)
@@ -105,7 +105,7 @@ def test_a_profile_still_catches_a_thief_after_its_events_have_expired(staged):
 
 def test_a_held_alert_still_stands_when_all_around_it_has_expired(staged):
     standing = alerts(staged.db)
-    holds.hold(staged.desk(), staged.db.execute("SELECT name FROM alerts").fetchone()[0], "Case 12")
+    holds.hold(staged.context(), staged.db.execute("SELECT name FROM alerts").fetchone()[0], "Case 12")
     for days in (31, 100):
         age(staged, days)
         assert alerts(staged.db) == standing

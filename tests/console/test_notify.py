@@ -8,7 +8,7 @@ import jinja2
 import msgspec
 import pytest
 
-from central.daemon_settings import CentralSettings
+from central.config.daemon import CentralSettings
 from central.notify import Notifier
 from central.notify.webhook import Webhook
 from protocol.errors import InputError

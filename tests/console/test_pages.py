@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from central.console.app import create_app
-from central.health import BoxHealth, SiteHealth
+from central.monitoring.health import BoxHealth, SiteHealth
 from central.privacy import consent, holds
 from protocol.health import BoxStatus, SourceHealth
 from tests.console.visits import signed_in, with_token
@@ -33,14 +33,14 @@ def stage_theft(lobby, badge="4711", zone="north"):
 
 
 def test_every_page_of_an_empty_site_opens(app, lobby):
-    answers = crawl(signed_in(app, lobby.desk(), "admin"))
+    answers = crawl(signed_in(app, lobby.context(), "admin"))
     assert {"/people", "/alerts", "/corrections", "/consent", "/audit"} < answers.keys()
     assert {answer.status_code for answer in answers.values()} == {200}
 
 
 def test_live_tells_of_a_doors_withheld_alerts(app, lobby):
     lobby.db.execute("INSERT INTO doors VALUES ('north', 0, 1, 30, 1, 7)")
-    assert "7 alerts withheld" in signed_in(app, lobby.desk(), "viewer").get("/").text
+    assert "7 alerts withheld" in signed_in(app, lobby.context(), "viewer").get("/").text
 
 
 def test_markup_stays_text_on_every_page(lobby):
@@ -49,13 +49,13 @@ def test_markup_stays_text_on_every_page(lobby):
     lobby.db.execute("UPDATE tracks SET name = ? || id", (MARKUP,))
     lobby.db.execute("INSERT INTO doors VALUES (?, 0, 1, 3, 0, 1)", (MARKUP,))
     lobby.db.execute("INSERT INTO corrections VALUES (1, 'is', 1, ?1, NULL, ?1, 0, NULL)", (MARKUP,))
-    consent.add(lobby.desk(), consent.Grant(MARKUP))
-    holds.hold(lobby.desk(), alert, MARKUP)
+    consent.add(lobby.context(), consent.Grant(MARKUP))
+    holds.hold(lobby.context(), alert, MARKUP)
     status = BoxStatus(
         state="online", instance="i", sources=(SourceHealth(name=MARKUP, role="camera", state="failing"),)
     )
     health = SiteHealth((MARKUP,), (BoxHealth("box", "online", 0, None, status, (MARKUP,)),))
-    admin = signed_in(create_app(lobby.folder, lobby.policy, health=lambda: health), lobby.desk(), "admin")
+    admin = signed_in(create_app(lobby.folder, lobby.policy, health=lambda: health), lobby.context(), "admin")
 
     answers = crawl(admin)
     assert {answer.status_code for answer in answers.values()} == {200}
@@ -72,7 +72,7 @@ def test_markup_stays_text_on_every_page(lobby):
 
 def test_a_viewer_is_shown_no_link_that_they_may_not_follow(app, lobby):
     stage_theft(lobby)
-    answers = crawl(signed_in(app, lobby.desk(), "viewer"))
+    answers = crawl(signed_in(app, lobby.context(), "viewer"))
     assert {answer.status_code for answer in answers.values()} == {200}
     assert {action for answer in answers.values() for action in re.findall(r'"post" action="(.*?)"', answer.text)} == {
         "/sign-out"
@@ -81,7 +81,7 @@ def test_a_viewer_is_shown_no_link_that_they_may_not_follow(app, lobby):
 
 def test_with_thumbnails_off_no_picture_is_served(lobby):
     thief, _ = stage_theft(lobby)
-    admin = signed_in(create_app(lobby.folder, lobby.desk(thumbnails=False).policy), lobby.desk(), "admin")
+    admin = signed_in(create_app(lobby.folder, lobby.context(thumbnails=False).policy), lobby.context(), "admin")
     assert not any(b"<img" in answer.content or thief.thumbnail in answer.content for answer in crawl(admin).values())
     assert admin.get("/api/v1/face", params={"track": thief.name}).status_code == 404
 
@@ -90,7 +90,7 @@ def test_the_api_says_who_has_been_using_a_card_and_the_audit_log_says_who_asked
     thief, alert = stage_theft(lobby)
     lobby.swipe(1800, "4711", lobby.face(1800, "unmatched"))
     lobby.swipe(2400, "4711")
-    api = with_token(app, lobby.desk(), "admin")
+    api = with_token(app, lobby.context(), "admin")
 
     def users():
         return [(user["standing"], user["swipes"]) for user in api.get("/api/v1/person?id=4711").json()["users"]]
@@ -109,11 +109,11 @@ def test_an_unlisted_id_shows_no_face_and_takes_no_correction(app, lobby):
     face = lobby.face(0, "p")
     lobby.swipe(0, "4711", face)
     lobby.identity("4711", "unlisted")
-    admin = signed_in(app, lobby.desk(), "admin")
+    admin = signed_in(app, lobby.context(), "admin")
     assert "<img" not in admin.get("/person?id=4711").text
     assert [passage["swiped"] for passage in admin.get("/api/v1/passages").json()] == [None]
     claim = {"kind": "is", "track": face.name, "id": "4711"}
-    refusal = with_token(app, lobby.desk(), "admin").post("/api/v1/corrections", json=claim)
+    refusal = with_token(app, lobby.context(), "admin").post("/api/v1/corrections", json=claim)
     assert (refusal.status_code, "no recorded consent" in refusal.json()["detail"]) == (400, True)
 
 
@@ -121,7 +121,7 @@ def test_a_reissued_card_shows_each_holder_apart(app, lobby):
     lobby.roster("4711", "Holder A")
     lobby.roster("4711", "Holder B", since_s=START_S + 3 * DAY_S)
     lobby.owner("4711", [0, 600])
-    api = with_token(app, lobby.desk(), "viewer")
+    api = with_token(app, lobby.context(), "viewer")
     latest = api.get("/api/v1/person?id=4711").json()
     earlier = api.get("/api/v1/person", params={"id": "4711", "held_on": latest["other_holders"][0]["held_on"]}).json()
     assert (latest["holder"]["name"], latest["state"], latest["swipes"]) == ("Holder B", "unseen", 0)
@@ -133,12 +133,12 @@ def test_a_reissued_card_shows_each_holder_apart(app, lobby):
 def test_search_finds_numbers_and_names_in_any_case(app, lobby, text, found):
     lobby.roster("147", "Ärztin 1")
     lobby.identity("47", "learning")
-    rows = with_token(app, lobby.desk(), "viewer").get("/api/v1/people", params={"q": text}).json()
+    rows = with_token(app, lobby.context(), "viewer").get("/api/v1/people", params={"q": text}).json()
     assert [row["id"] for row in rows] == found
 
 
 def test_openapi_describes_every_operation_and_its_token(app, lobby):
-    description = with_token(app, lobby.desk(), "viewer").get("/api/v1/openapi.json").json()
+    description = with_token(app, lobby.context(), "viewer").get("/api/v1/openapi.json").json()
     operations = [operation for path in description["paths"].values() for operation in path.values()]
     assert len(operations) > 20
     assert all(operation["description"] and operation["security"] for operation in operations)
@@ -148,4 +148,4 @@ def test_openapi_describes_every_operation_and_its_token(app, lobby):
 @pytest.mark.parametrize(("text", "path"), [("4711", "/person"), ("holder", "/person"), ("471", "/people")])
 def test_search_opens_a_person_only_if_it_names_them(app, lobby, text, path):
     lobby.roster("004711", "Holder A")
-    assert signed_in(app, lobby.desk(), "viewer").get("/people", params={"q": text}).url.path == path
+    assert signed_in(app, lobby.context(), "viewer").get("/people", params={"q": text}).url.path == path

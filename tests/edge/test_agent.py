@@ -2,12 +2,12 @@ import threading
 
 import pytest
 
+from demo.broker import free_port
 from edge import agent
 from edge.agent import Box, run_agent
 from protocol.errors import InputError
 from protocol.health import SourceHealth
 from protocol.settings import Broker
-from replay.broker import free_port
 
 
 class Camera:

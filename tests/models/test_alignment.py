@@ -2,12 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
+from demo import orl
 from models.alignment import TEMPLATE, align, frontalness, moved, similarity
 from models.cascade import Cascade
 from models.landmarks import LandmarkFinder
 from models.orientation import folded, orientation_channels
 from models.stills import central_face, cropped_face
-from replay import orl
 
 BOX = (4, 22, 84, 84)
 

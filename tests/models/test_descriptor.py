@@ -3,6 +3,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from demo import orl
 from models.alignment import align
 from models.correlation import FilterSums, face_spectra, match, uotsdf
 from models.descriptor import Describer, filter_match, representatives
@@ -12,7 +13,6 @@ from models.shipped import FOLDER
 from models.stills import cropped_face
 from models.texture import filter_channels
 from protocol.messages import MAX_MESSAGE_BYTES, MAX_THUMBNAIL_BYTES
-from replay import orl
 
 
 @cache

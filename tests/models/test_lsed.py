@@ -4,8 +4,8 @@ from scipy.fft import dctn
 from scipy.special import softmax
 from scipy.stats import norm
 
+from demo import orl
 from models.lsed import PAPER_LAYOUTS, VARIANCE_FLOOR, cohort_histograms, region_histograms, shipped_dictionary
-from replay import orl
 
 
 def posterior(block, dictionary):

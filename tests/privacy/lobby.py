@@ -4,9 +4,9 @@ import random
 from dataclasses import replace
 from zoneinfo import ZoneInfo
 
-from central.privacy.audit import Desk
+from central.config.policy import Policy, Privacy
+from central.privacy.audit import AuditContext
 from central.privacy.tombstones import surviving
-from central.settings import Policy, Privacy
 from central.store.database import open_store, transaction
 from central.store.events import store_events
 from protocol.messages import Descriptor, Signal, Track, event_name
@@ -23,9 +23,9 @@ class Lobby:
         self.traffic = []
         self._random = random.Random(1)
 
-    def desk(self, at_s=DAY_S, **privacy):
+    def context(self, at_s=DAY_S, **privacy):
         policy = replace(self.policy, privacy=Privacy(learn=self.policy.privacy.learn, **privacy))
-        return Desk(self.db, self.folder, policy, "officer", START_S + at_s)
+        return AuditContext(self.db, self.folder, policy, "officer", START_S + at_s)
 
     def ingest(self, events, at_s=0):
         with transaction(self.db):

@@ -26,7 +26,7 @@ def test_no_byte_of_anyone_erased_stays_in_a_busy_store(lobby):
     theirs = [face for badge, face, _ in faces if badge in erased]
     assert len(traces_on_disk(lobby.folder, erased, theirs[:20])) > 70
     for badge in erased:
-        erasure.erase(lobby.desk(), badge)
+        erasure.erase(lobby.context(), badge)
     assert traces_on_disk(lobby.folder, erased, theirs) == []
     assert all(lobby.kept(*(face for badge, face, _ in faces if badge not in erased)))
 
@@ -37,16 +37,16 @@ def test_every_table_forgets_the_id_and_the_name(lobby):
     lobby.swipe(1800, CARD, thief)
     lobby.alert(thief, "wrong-face", CARD)
     lobby.roster(CARD, "Holder Alpha")
-    consent.add(lobby.desk(), consent.Grant(CARD))
-    consent.withdraw(lobby.desk(), CARD)
+    consent.add(lobby.context(), consent.Grant(CARD))
+    consent.withdraw(lobby.context(), CARD)
     lobby.db.execute("INSERT INTO knowledge VALUES ('test', ?)", (faces[0].descriptor.vector,))
     lobby.db.execute("INSERT INTO sightings VALUES (?, 0, 0)", (CARD,))
     lobby.db.execute("INSERT INTO announced_links VALUES (?, 0)", (CARD,))
     other = lobby.row(lobby.face(9000))
     lobby.db.execute("INSERT INTO corrections VALUES (1, 'is-not', ?, ?, NULL, 'officer', 0, NULL)", (other, CARD))
-    erasure.erase(lobby.desk(), CARD)
+    erasure.erase(lobby.context(), CARD)
     assert traces_on_disk(lobby.folder, [CARD, "Holder Alpha"], faces) == []
-    entries = read_audit(lobby.desk(), CARD, 10, 0)
+    entries = read_audit(lobby.context(), CARD, 10, 0)
     assert [(entry.action, entry.id) for entry in entries] == [("erase", None), ("withdraw", None), ("consent", None)]
 
 
@@ -56,7 +56,7 @@ def test_a_reader_of_old_pages_delays_the_erasure_and_keeps_no_bytes(lobby):
         reader.execute("BEGIN")
         reader.execute("SELECT count(*) FROM tracks").fetchone()
         threading.Timer(0.5, reader.rollback).start()
-        erasure.erase(lobby.desk(), CARD)
+        erasure.erase(lobby.context(), CARD)
         assert traces_on_disk(lobby.folder, [CARD], faces) == []
 
 
@@ -65,7 +65,7 @@ def test_other_ids_and_the_whole_journey_go_too(lobby):
     corridor = lobby.face(700, "p", zone="corridor")
     lobby.roster(CARD, "Holder A", holder="a")
     lobby.roster("spare-fob", "Holder A", holder="a")
-    assert sorted(erasure.erase(lobby.desk(), CARD).ids) == [CARD, "spare-fob", "wifi-account"]
+    assert sorted(erasure.erase(lobby.context(), CARD).ids) == [CARD, "spare-fob", "wifi-account"]
     assert not any(lobby.kept(*faces, corridor))
     assert lobby.column("SELECT badge FROM signals UNION SELECT badge FROM roster") == []
 
@@ -74,7 +74,7 @@ def test_companions_stay_and_cannot_be_accused_for_the_missing_swipe(lobby):
     lobby.owner(CARD, [0, 600])
     (colleague,) = lobby.owner("colleague", [2])
     follower, fragment = lobby.face(601, "visitor"), lobby.face(604, "unmatched")
-    erasure.erase(lobby.desk(), CARD)
+    erasure.erase(lobby.context(), CARD)
     assert lobby.kept(colleague, follower, fragment) == [True, True, False]
     assert set(lobby.column("SELECT track FROM keepsakes")) == {lobby.row(colleague), lobby.row(follower)}
 
@@ -86,14 +86,14 @@ def test_an_id_that_is_not_linked_takes_every_face_that_could_be_its_owner(lobby
     unrelated = lobby.face(4000, "p3")
     lobby.swipe(0, CARD, swiper)
     lobby.identity(CARD, state)
-    erasure.erase(lobby.desk(), CARD)
+    erasure.erase(lobby.context(), CARD)
     assert lobby.kept(swiper, beside, elsewhere, colleague, unrelated) == [False, False, False, True, True]
 
 
 def test_a_replay_restores_nothing_and_harms_nobody_else(lobby):
     faces = lobby.owner(CARD, [0, 600])
     follower = lobby.face(601, "visitor")
-    erasure.erase(lobby.desk(), CARD)
+    erasure.erase(lobby.context(), CARD)
     assert lobby.ingest(lobby.traffic) == 0
     assert lobby.kept(follower) == [True]
     assert traces_on_disk(lobby.folder, [CARD], faces) == []
@@ -103,7 +103,7 @@ def test_late_halves_of_a_passage_are_erased_as_they_come(lobby):
     lobby.owner(CARD, [0])
     lobby.swipe(600, CARD)
     before_its_log = lobby.face(5000)
-    erasure.erase(lobby.desk(), CARD)
+    erasure.erase(lobby.context(), CARD)
     from_an_outbox, late_swipe = lobby.face(602), lobby.swipe(5001, CARD)
     assert not any(lobby.kept(from_an_outbox, late_swipe, before_its_log))
 
@@ -111,7 +111,7 @@ def test_late_halves_of_a_passage_are_erased_as_they_come(lobby):
 def test_the_card_can_be_reissued_but_its_old_roster_row_cannot_return(lobby):
     lobby.owner(CARD, [0])
     lobby.roster(CARD, "Holder A")
-    erasure.erase(lobby.desk(DAY_S), CARD)
+    erasure.erase(lobby.context(DAY_S), CARD)
     assert all(lobby.kept(*lobby.owner(CARD, [DAY_S + 600])))
     assert was_erased(lobby.db, CARD, 0)
     assert not was_erased(lobby.db, CARD, START_S + DAY_S - 3600)
@@ -122,8 +122,8 @@ def test_erasing_one_holder_of_a_reissued_card_spares_the_other(lobby):
     lobby.roster(CARD, "Holder B", since_s=START_S + 3 * DAY_S)
     first, second = lobby.owner(CARD, [0]), lobby.owner(CARD, [4 * DAY_S], since_s=START_S + 3 * DAY_S)
     with pytest.raises(InputError, match="several holders"):
-        erasure.erase(lobby.desk(9 * DAY_S), CARD)
-    erasure.erase(lobby.desk(9 * DAY_S), CARD, held_s=START_S)
+        erasure.erase(lobby.context(9 * DAY_S), CARD)
+    erasure.erase(lobby.context(9 * DAY_S), CARD, held_s=START_S)
     assert lobby.kept(*first, *second, lobby.swipe(5 * DAY_S, CARD)) == [False, True, True]
     assert lobby.column("SELECT name FROM roster") == ["Holder B"]
     assert not was_erased(lobby.db, CARD, START_S + 3 * DAY_S)
@@ -134,18 +134,18 @@ def test_a_hold_forbids_erasure_until_it_is_released(lobby):
     thief = lobby.face(600, "thief")
     lobby.swipe(600, CARD, thief)
     alert = lobby.alert(thief, "wrong-face", CARD)
-    holds.hold(lobby.desk(), alert, "Case 12")
+    holds.hold(lobby.context(), alert, "Case 12")
     with pytest.raises(InputError, match=alert):
-        erasure.erase(lobby.desk(), CARD)
+        erasure.erase(lobby.context(), CARD)
     assert erasure.reapply(lobby.db, lobby.folder) == 0
-    holds.release(lobby.desk(), alert)
-    assert erasure.erase(lobby.desk(), CARD).signals == 2
+    holds.release(lobby.context(), alert)
+    assert erasure.erase(lobby.context(), CARD).signals == 2
 
 
 def test_a_mistyped_id_erases_nothing(lobby):
     lobby.owner(CARD, [0])
     with pytest.raises(NotFoundError):
-        erasure.erase(lobby.desk(), "4711")
+        erasure.erase(lobby.context(), "4711")
 
 
 @pytest.mark.parametrize("same_key", [True, False])
@@ -158,7 +158,7 @@ def test_an_older_store_is_given_the_erasures_made_since(lobby, tmp_path, same_k
     lobby.db.execute("DELETE FROM tracks WHERE id = ?", (lobby.row(faces[0]),))  # expired meanwhile
     if not same_key:
         lobby.db.execute("UPDATE site_key SET key = randomblob(32)")
-    erasure.erase(lobby.desk(), CARD)
+    erasure.erase(lobby.context(), CARD)
     shutil.copytree(lobby.folder / "erasures", tmp_path / "old" / "erasures")
     old = Lobby(tmp_path / "old")
     assert [erasure.reapply(old.db, old.folder) for _ in range(2)] == [1, 0]

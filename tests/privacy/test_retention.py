@@ -4,8 +4,8 @@ from tests.privacy.lobby import DAY_S, START_S
 
 
 def expire(lobby, days, **privacy):
-    desk = lobby.desk(days * DAY_S, **privacy)
-    retention.expire(lobby.db, desk.policy, desk.now_s)
+    context = lobby.context(days * DAY_S, **privacy)
+    retention.expire(lobby.db, context.policy, context.now_s)
 
 
 def test_a_face_near_no_learnable_id_goes_after_72_hours(lobby):
@@ -89,10 +89,10 @@ def test_a_hold_keeps_the_incident_until_it_is_released(lobby):
     thief = lobby.face(1200)
     swipe = lobby.swipe(1200, "card", thief)
     alert = lobby.alert(thief, "wrong-face", "card")
-    holds.hold(lobby.desk(), alert, "Case 12")
+    holds.hold(lobby.context(), alert, "Case 12")
     expire(lobby, 200)
     assert lobby.kept(thief, swipe, *owner) == [True, True, True, False]
-    holds.release(lobby.desk(200 * DAY_S), alert)
+    holds.release(lobby.context(200 * DAY_S), alert)
     expire(lobby, 200)
     assert not any(lobby.kept(thief, swipe, *owner))
     assert lobby.column("SELECT action FROM audit") == ["hold", "release"]
@@ -102,7 +102,7 @@ def test_old_coverage_doubts_and_audit_entries_go(lobby):
     for time_s in (START_S, START_S + 390 * DAY_S):
         lobby.db.execute("INSERT INTO coverage VALUES ('north', 'box', 'log', 'swipe', ?1, ?1, ?1)", (time_s,))
         lobby.db.execute("INSERT INTO doubts VALUES ('box', ?1, ?1)", (time_s,))
-        lobby.desk(time_s - START_S).record("look up")
+        lobby.context(time_s - START_S).record("look up")
     expire(lobby, 400)
     assert [lobby.column(f"SELECT count(*) FROM {table}") for table in ("coverage", "doubts", "audit")] == [[1]] * 3
 

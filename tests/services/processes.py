@@ -15,13 +15,13 @@ from pathlib import Path
 
 import msgspec
 
-from central.aggregator import rebuild
+from central.aggregation.aggregator import rebuild
 from central.store.database import open_store
 from cli.site import load_site
+from demo.broker import free_port
 from edge.outbox import DEFAULT_CAP_BYTES
 from protocol.connection import Connection
 from protocol.topics import topic
-from replay.broker import free_port
 from tests.brokers import wait_until
 
 ROOT = Path(__file__).parents[2]

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from cli.daemon import service
+from cli.service.system import service
 from edge.agent import Box, run_agent
 from edge.source import Batch
 from protocol.health import SourceHealth

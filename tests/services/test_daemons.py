@@ -6,9 +6,9 @@ import time
 import httpx
 import pytest
 
-from central.certificates import pem_expiry_s
+from central.monitoring.certificates import pem_expiry_s
+from demo.broker import free_port
 from protocol.settings import Broker
-from replay.broker import free_port
 from tests.brokers import wait_until
 from tests.cli.sites import Installation
 from tests.parcels import swipe

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from central.backup import restore_backup
-from central.console.corrections import Claim, correct
+from central.operations.backup import restore_backup
+from central.operations.corrections import Claim, correct
 from central.store.database import open_store
 from central.store.events import store_events
-from cli.desk import open_desk
+from cli.audited import open_audited
 from edge.uplink import Uplink
 from protocol.codec import encode
 from protocol.connection import Connection, Message
@@ -124,8 +124,8 @@ def test_a_change_of_models_keeps_links_and_corrections_and_relearns(central, mo
     deliver(central, before)
     links, _ = central.conclusions()
     denied = min(links)
-    with open_desk(central.config) as desk:
-        correct(desk, Claim("is-not", denied, links.pop(denied)))
+    with open_audited(central.config) as context:
+        correct(context, Claim("is-not", denied, links.pop(denied)))
     deliver(central, [renewed(event) for event in after])
     later, _ = central.conclusions()
     assert links.items() <= later.items() and denied not in later

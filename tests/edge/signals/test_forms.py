@@ -7,7 +7,7 @@ from datetime import date, datetime, time
 import openpyxl
 import pytest
 
-from edge.tables import text, workbook
+from formats.tables import text, workbook
 from protocol.errors import InputError
 from tests.edge.signals.reading import HEADER, at, read
 

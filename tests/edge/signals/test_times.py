@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge.tables.times import TimeReader
+from formats.tables.times import TimeReader
 from tests.edge.signals.reading import BERLIN, HEADER, at, read
 
 

@@ -5,11 +5,11 @@ import cv2
 import numpy as np
 import pytest
 
+from demo import orl
 from edge.video.tracker import LINGER_S, LOST_S, STILL_S
 from models.detection import Face
 from models.landmarks import LandmarkFinder
 from protocol.messages import MAX_THUMBNAIL_BYTES, VECTOR_DTYPE, Coverage, Track
-from replay import orl
 from tests.edge.video.footage import (
     SIZE,
     START_S,

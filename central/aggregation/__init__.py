@@ -1,0 +1,1 @@
+"""Run inference over the store: by rebuilds, and live between them."""

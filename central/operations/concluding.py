@@ -1,0 +1,39 @@
+"""Show a person's decision at once where a rebuild is quick, and leave it to the daemon where it is not."""
+
+import sqlite3
+
+from central.privacy import erasure
+from central.privacy.audit import AuditContext
+from central.store.database import counter
+
+# The largest store that is rebuilt while someone waits. Raising it shows decisions at once on larger sites,
+# and makes the wait longer.
+QUICK_TRACKS = 3_000
+
+
+def conclude(context: AuditContext) -> None:
+    """Call after a decision. `is_pending` then says whether the conclusions have yet to reflect it."""
+    context.db.execute("INSERT OR REPLACE INTO counters SELECT 'awaited', value FROM counters WHERE name = 'changes'")
+    _rebuild_if_quick(context)
+
+
+def is_pending(db: sqlite3.Connection) -> bool:
+    query = "SELECT 1 FROM counters WHERE name = 'awaited' AND value > ?"
+    return db.execute(query, (counter(db, "concluded"),)).fetchone() is not None
+
+
+def erase_and_refit(context: AuditContext, badge: str, held_s: float | None) -> erasure.Erasure:
+    """Fresh conclusions first, because they say which tracks are the person's."""
+    _rebuild_if_quick(context)
+    erased = erasure.erase(context, badge, held_s)
+    conclude(context)
+    return erased
+
+
+def _rebuild_if_quick(context: AuditContext) -> None:
+    if context.db.execute("SELECT 1 FROM tracks LIMIT 1 OFFSET ?", (QUICK_TRACKS,)).fetchone():
+        return
+    from central.aggregation.aggregator import is_current, rebuild  # numpy and scipy, which a look-up does without
+
+    if not is_current(context.db):
+        rebuild(context.db, context.policy, context.now_s)

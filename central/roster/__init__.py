@@ -1,0 +1,1 @@
+"""Who held each ID, and when."""

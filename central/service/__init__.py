@@ -1,0 +1,1 @@
+"""Central as a daemon: its loop, its end of the broker, and its maintenance."""

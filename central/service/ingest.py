@@ -1,0 +1,153 @@
+"""Turn a batch of messages into one commit, and then into receipts."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from central.monitoring.clocks import Verdict, judge_clock, record_doubt
+from central.monitoring.health import Fleet
+from central.operations.boxes import note_box
+from central.privacy.tombstones import surviving
+from central.store.database import transaction
+from central.store.events import store_events
+from protocol.codec import MessageError, decode
+from protocol.connection import Message
+from protocol.health import BoxStatus, CentralStatus
+from protocol.messages import Coverage, Descriptor, Event, Signal, Track
+from protocol.receipts import Doubt, Receipt, digest
+from protocol.topics import VERSION, Address, is_name, parse_topic
+
+DIGESTS_PER_RECEIPT = 200  # stored and refused each; with its doubts, a receipt then fits one message
+# Live coverage never stops, and matters only while an observation may be open. Once no event has come for
+# QUIET_S, it is committed every LAZY_S. Raising LAZY_S spares the disk; it must stay under a box's time to resend.
+QUIET_S = 120.0
+LAZY_S = 2.0
+
+
+@dataclass
+class Post:
+    """What one box has sent since the last commit."""
+
+    events: list[Event] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    stored: list[str] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+    status: BoxStatus | None = None
+    verdict: Verdict | None = None
+
+
+class Ingest:
+    def __init__(self, db: sqlite3.Connection, fleet: Fleet, *, thumbnails: bool) -> None:
+        self._db, self._fleet, self._thumbnails = db, fleet, thumbnails
+        self._posts: defaultdict[str, Post] = defaultdict(Post)
+        self._vector_bytes: dict[str, int] = {}
+        self._event_s = self._committed_s = 0.0
+        self._urgent = False
+        self.events_taken = 0  # coverage aside
+
+    def take(self, messages: Sequence[Message]) -> None:
+        for message in messages:
+            address = parse_topic(message.topic)
+            if address is None:
+                continue
+            try:
+                self._take(address, message)
+            except MessageError as error:
+                self._set_aside(address, message, error)
+
+    @property
+    def holds_events(self) -> bool:
+        return any(post.events for post in self._posts.values())
+
+    def due(self, now_s: float) -> bool:
+        quiet = not self._urgent and now_s - self._event_s > QUIET_S
+        return bool(self._posts) and not (quiet and 0 <= now_s - self._committed_s < LAZY_S)
+
+    def commit(self, now_s: float) -> dict[str, Post]:
+        """Store all that was taken, or raise and forget it: the boxes still have it."""
+        posts, self._posts, self._urgent, self._committed_s = self._posts, defaultdict(Post), False, now_s
+        with transaction(self._db):
+            new = {box: self._store(box, post, now_s) for box, post in posts.items()}
+        for box, count in new.items():
+            self._fleet.count_stored(box, count)
+        return posts
+
+    def _take(self, address: Address, message: Message) -> None:
+        if not message.payload and address.version == VERSION and is_name(address.box):
+            if address.kind != "status":  # a box asks whether central is there; an empty receipt says so
+                self._posts.setdefault(address.box, Post())
+                self._urgent = True
+            return
+        content = decode(address, message.payload)
+        if isinstance(content, BoxStatus):
+            self._take_status(address.box, content, message)
+        elif isinstance(content, CentralStatus):
+            self._fleet.hear_central(content, message.received_s, retained=message.retained)
+        elif isinstance(content, Track | Signal | Coverage | Doubt):
+            self._take_parcel(address.box, content, message)
+
+    def _take_parcel(self, box: str, parcel: Event | Doubt, message: Message) -> None:
+        if isinstance(parcel, Track):
+            if parcel.descriptor:
+                self._check_size(parcel.descriptor)
+            parcel = parcel if self._thumbnails else replace(parcel, thumbnail=b"")
+        post = self._posts[box]
+        post.stored.append(digest(message.payload))
+        if isinstance(parcel, Doubt):
+            post.doubts.append(parcel)
+        else:
+            post.events.append(parcel)
+        if not isinstance(parcel, Coverage):
+            self._event_s = message.received_s
+            self.events_taken += 1
+
+    def _take_status(self, box: str, status: BoxStatus, message: Message) -> None:
+        verdict = judge_clock(status.clock, message.received_s) if status.clock and not message.retained else None
+        self._fleet.hear(box, status, verdict, message.received_s, retained=message.retained)
+        post, self._urgent = self._posts[box], True
+        if status.state != "lost" and not message.retained:
+            post.status = status
+        if verdict:
+            post.verdict = verdict
+            post.doubts += verdict.doubts
+            post.stored.append(digest(message.payload))
+
+    def _check_size(self, descriptor: Descriptor) -> None:
+        if descriptor.model not in self._vector_bytes:
+            query = "SELECT length(vector) FROM tracks JOIN vectors ON track = id WHERE model = ? ORDER BY id DESC"
+            row = self._db.execute(f"{query} LIMIT 1", (descriptor.model,)).fetchone()
+            self._vector_bytes[descriptor.model] = row[0] if row else len(descriptor.vector)
+        if len(descriptor.vector) != self._vector_bytes[descriptor.model]:
+            raise MessageError("malformed", "its vector differs in length from its model's others")
+
+    def _set_aside(self, address: Address, message: Message, error: MessageError) -> None:
+        """Count a message and keep none of it. Another version's gets no receipt, so its box holds on to it."""
+        named = is_name(address.box)
+        self._fleet.count_set_aside(address.box if named else "unnamed", error, message.received_s)
+        if named and address.version == VERSION:
+            self._posts[address.box].refused.append(digest(message.payload))
+            self._urgent = True
+
+    def _store(self, box: str, post: Post, now_s: float) -> int:
+        for doubt in post.doubts:
+            record_doubt(self._db, box, doubt)
+        if post.status:
+            note_box(self._db, box, live=post.status.clock is not None)
+        return store_events(self._db, box, surviving(self._db, post.events), now_s) if post.events else 0
+
+
+def receipts(post: Post, session: str, now_s: float) -> Iterator[Receipt]:
+    """At least one, since even an empty receipt tells a box that central is there and what its clock reads."""
+    step = DIGESTS_PER_RECEIPT
+    for start in range(0, max(len(post.stored), len(post.refused), 1), step):
+        yield Receipt(
+            session=session,
+            clock_s=now_s,
+            stored=tuple(post.stored[start : start + step]),
+            refused=tuple(post.refused[start : start + step]),
+            clock_right=bool(post.verdict and post.verdict.right),
+            doubts=post.verdict.doubts if post.verdict else (),
+        )

@@ -1,0 +1,1 @@
+"""The work of the one-off commands, apart from their options so that start-up is short."""

@@ -1,0 +1,98 @@
+"""The steps of `doorsight run`. Whatever can be refused is refused before the footage is watched."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from central.aggregation.aggregator import rebuild
+from central.export.results import write_results
+from central.roster.file import load_roster
+from cli.jobs.preparation import choose_models
+from cli.site import Site
+from cli.terminal import note, progress
+from formats.atomic import private_folder
+from offline.mismatch import LogSpans, check_footage, shifted_from_faces, spans_by_zone
+from offline.run import BOX, Clip, find_clips, read_logs, watch_clips
+from protocol.errors import InputError
+
+NO_CONSENTS = (
+    'No face is linked to an ID, because learn = "listed" and no ID in the log has a consent. '
+    "List the IDs of those who agreed in a table with a column `id`, and give it with --consents."
+)
+
+
+class Run:
+    def __init__(self, db: sqlite3.Connection, site: Site) -> None:
+        self.db, self.site = db, site
+        self.notes: list[str] = []  # said on the terminal, and again at the top of the report
+        self.complete = True  # False once part of the input has been left out
+
+    def read(self, consents: Path | None, models: str | None, out: Path) -> None:
+        clips = self._find_clips()
+        load_roster(self.db, self.site.roster, self.site.timezone)
+        if consents:
+            self._load_consents(consents)
+        logs = self._read_logs(clips) if self.site.signals else None
+        self._watch(clips, models or self.site.models, out)
+        if logs:
+            self._doubt_if_shifted(logs)
+
+    def conclude(self, as_published: bool) -> None:
+        with progress("Linking faces to IDs"):
+            rebuild(self.db, self.site.policy, time.time(), whole=True)
+        if {state for (state,) in self.db.execute("SELECT state FROM identities")} == {"unlisted"}:
+            self._tell([NO_CONSENTS])
+        if as_published:
+            from papers.site import conclude_as_published
+
+            conclude_as_published(self.db)
+            self._tell(["These links are the identity paper's, which never abstains. They are for comparison only."])
+
+    def write(self, out: Path) -> None:
+        write_results(self.db, out, self.site.timezone, self.notes)
+
+    def _find_clips(self) -> list[Clip]:
+        clips, faults = find_clips(self.site.cameras, self.site.timezone)
+        if not clips:
+            raise InputError(faults[0])
+        self._tell(faults, faults=True)
+        return clips
+
+    def _load_consents(self, path: Path) -> None:
+        """A consent with no start covers all the footage. One row that says no outweighs any that say yes."""
+        from central.privacy.consent_list import read_grants
+
+        if self.site.privacy.learn != "listed":
+            raise InputError(f'{path} would be ignored, as the site has learn = "everyone". Set learn = "listed".')
+        grants = read_grants(path, self.site.timezone)
+        refused = {grant.badge for grant in grants if grant.until_s == 0}
+        rows = [(grant.badge, grant.since_s or 0, grant.until_s) for grant in grants if grant.badge not in refused]
+        self.db.executemany("INSERT OR REPLACE INTO consents VALUES (?, ?, ?)", rows)
+
+    def _read_logs(self, clips: Sequence[Clip]) -> LogSpans:
+        site = self.site
+        self._tell(read_logs(self.db, site.signals, site.timezone, [camera.zone for camera in site.cameras]))
+        logs = LogSpans.stored(self.db, (source.source for source in site.signals), site.timezone)
+        self._tell(check_footage(logs, spans_by_zone(clip.span for clip in clips if not clip.recording.problem)))
+        return logs
+
+    def _watch(self, clips: Sequence[Clip], models: str | None, out: Path) -> None:
+        choice = choose_models(models)
+        private_folder(out)
+        with progress("Watching the footage") as report:
+            faults = watch_clips(self.db, clips, choice, self.site.privacy.thumbnails, report)
+        if faults and not self.db.execute("SELECT 1 FROM coverage WHERE role = 'camera'").fetchone():
+            raise InputError(faults[0])
+        self._tell(faults, faults=True)
+
+    def _doubt_if_shifted(self, logs: LogSpans) -> None:
+        if fault := shifted_from_faces(logs, spans_by_zone(self.db.execute("SELECT zone, start_s, end_s FROM tracks"))):
+            self.db.execute("INSERT INTO doubts VALUES (?, 0, ?)", (BOX, 2**33))
+            self._tell([f"{fault} Until then, nothing is linked and no alert is raised."], faults=True)
+
+    def _tell(self, messages: Sequence[str], *, faults: bool = False) -> None:
+        for message in messages:
+            note(f"doorsight: {message}")
+        self.notes += messages
+        self.complete &= not (faults and messages)

@@ -1,0 +1,1 @@
+"""Start the daemons under systemd."""

@@ -1,0 +1,1 @@
+"""Process recordings, logs and stills with no broker."""

@@ -1,0 +1,104 @@
+"""Put recordings and logs into a store through the edge's own pipeline, with no broker between them."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from zoneinfo import ZoneInfo
+
+import cv2
+
+from central.store.database import SCHEMA, migrate, transaction
+from central.store.events import store_events
+from edge.signals.settings import SignalSource
+from edge.source import Batch
+from edge.video.recordings import Recording, find_recordings, watch_recording
+from edge.video.settings import Camera
+from models.catalog import ModelChoice, shared_models
+from offline.workers import DIED, Progress, map_over_cores
+from protocol.errors import InputError
+
+BOX = "run"
+LONGEST_CLIP_S = 86_400
+
+
+@dataclass(frozen=True)
+class Clip:
+    camera: Camera
+    recording: Recording
+
+    @property
+    def span(self) -> tuple[str, float, float]:
+        """Zone, start and end. A clip that declares no length is given a day."""
+        start_s = self.recording.start_s
+        return self.camera.zone, start_s, start_s + (self.recording.duration_s or LONGEST_CLIP_S)
+
+
+def memory_store() -> sqlite3.Connection:
+    """A store that leaves no face on any disk, however the process ends."""
+    db = sqlite3.connect(":memory:", isolation_level=None)
+    db.row_factory = sqlite3.Row
+    db.executescript("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")
+    migrate(db, SCHEMA)
+    return db
+
+
+def find_clips(cameras: Sequence[Camera], timezone: ZoneInfo) -> tuple[list[Clip], list[str]]:
+    """Every camera's clips, and a message for each camera that has none to use."""
+    clips, faults = [], []
+    for camera in cameras:
+        try:
+            clips += [Clip(camera, recording) for recording in find_recordings(camera, timezone)]
+        except InputError as error:
+            faults.append(str(error))
+    return clips, faults
+
+
+def read_logs(
+    db: sqlite3.Connection, sources: Sequence[SignalSource], timezone: ZoneInfo, zones: Sequence[str]
+) -> list[str]:
+    """Store every log's signals, and return what the readers have to say about rows that they skipped."""
+    from edge.signals.sources import open_signals  # not in workers, nor on a site with no log
+
+    for source in sources:
+        if source.live:
+            raise InputError(f"{source.label} is a live reader. Hear it with `doorsight edge`, or name a log file.")
+    logs = [open_signals(source, timezone, follow=False, known_zones=zones) for source in sources]
+    return [problem for log in logs for problem in _store(db, log.batches(threading.Event(), {}))]
+
+
+def watch_clips(
+    db: sqlite3.Connection, clips: Sequence[Clip], choice: ModelChoice, thumbnails: bool, progress: Progress
+) -> list[str]:
+    """Store every clip's tracks, and return a message for each clip that could not be read to its end."""
+    longest_first = sorted(clips, key=lambda clip: -clip.recording.duration_s)  # so that the cores finish together
+    watched = map_over_cores(partial(_watch, choice, thumbnails), longest_first, progress, _lost)
+    return [problem for batches in watched for problem in _store(db, batches)]
+
+
+def _watch(choice: ModelChoice, thumbnails: bool, clip: Clip, progress: Progress) -> list[Batch]:
+    cv2.setNumThreads(1)
+    done_s = 0.0
+
+    def advance(step_s: float) -> None:
+        nonlocal done_s
+        done_s += step_s
+        progress(done_s / max(clip.recording.duration_s, done_s, 1))
+
+    models = shared_models(choice)
+    return list(watch_recording(clip.recording, clip.camera, models, thumbnails=thumbnails, progress=advance))
+
+
+def _lost(clip: Clip) -> list[Batch]:
+    return [Batch(problem=f"{clip.recording.path}: left out, because the process that read it {DIED}")]
+
+
+def _store(db: sqlite3.Connection, batches: Iterable[Batch]) -> list[str]:
+    problems = []
+    with transaction(db):
+        for batch in batches:
+            store_events(db, BOX, batch.events, time.time())
+            problems += [batch.problem] if batch.problem else []
+    return problems
