@@ -8,15 +8,20 @@ import msgspec
 # A name that is safe as one level of a topic, a file name and a certificate's common name.
 Name = Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z")]
 Text = Annotated[str, msgspec.Meta(min_length=1, max_length=256)]
+OptionalText = Annotated[str, msgspec.Meta(max_length=256)]
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=2**33)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Pixels = Annotated[int, msgspec.Meta(ge=0, le=2**16)]
 SignalKind = Literal["swipe", "wifi"]
 Role = Literal["camera", "swipe", "wifi"]
+FaceView = Literal["clear", "covered", "none"]
+# Where a track began or ended: its centre's x and y, and its height, as shares of the upright frame.
+Position = tuple[Share, Share, Share]
 
 MAX_MESSAGE_BYTES = 16_384
 MAX_THUMBNAIL_BYTES = 5_000
 VECTOR_DTYPE = "<f2"
+NO_CARD = ""  # the badge of an entry that was granted by a fingerprint, a PIN or a buzzer
 
 
 class Descriptor(msgspec.Struct, frozen=True):
@@ -28,7 +33,7 @@ class Descriptor(msgspec.Struct, frozen=True):
 
 
 class Track(msgspec.Struct, frozen=True, kw_only=True, tag="track"):
-    """One face's passage through one camera's view. `time_s` and `box` are its best face's."""
+    """One person's passage through one camera's view. `time_s` and `box` are the best face's, or else the body's."""
 
     name: Text
     camera: Text
@@ -40,7 +45,10 @@ class Track(msgspec.Struct, frozen=True, kw_only=True, tag="track"):
     quality: Share
     descriptor: Descriptor | None  # None: someone passed, but showed no usable face
     thumbnail: bytes = b""  # JPEG; empty where thumbnails are off
-    entering: bool = True  # False: moved against the camera's direction of entry, so owes no swipe
+    entering: bool = True  # False: did not cross the line inwards or moved against `entry`, so owes no swipe
+    face: FaceView = "clear"
+    crossed_s: Seconds | None = None  # when the feet crossed the camera's line inwards
+    path: tuple[Position, Position] | None = None  # only from a camera with no `line` or `entry`
 
 
 class Signal(msgspec.Struct, frozen=True, kw_only=True, tag="signal"):
@@ -51,12 +59,13 @@ class Signal(msgspec.Struct, frozen=True, kw_only=True, tag="signal"):
     """
 
     name: Text
-    badge: Text
+    badge: OptionalText  # may be NO_CARD
     zone: Text
     start_s: Seconds
     end_s: Seconds
     kind: SignalKind = "swipe"
     result: Literal["granted", "refused"] = "granted"
+    holder_name: OptionalText = ""  # as the access system gives it
 
 
 class Coverage(msgspec.Struct, frozen=True, kw_only=True, tag="coverage"):

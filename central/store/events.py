@@ -1,6 +1,7 @@
 """Store what boxes send, once each."""
 
 import sqlite3
+import struct
 from collections.abc import Iterable
 
 from central.store.database import mark_changed, transaction
@@ -8,6 +9,7 @@ from protocol.messages import Coverage, Event, Signal, Track
 
 # No track waits longer than this for its observation to close.
 REACH_S = 240
+PATH = struct.Struct("<6e")
 
 
 def store_events(db: sqlite3.Connection, box: str, events: Iterable[Event], now_s: float) -> int:
@@ -31,9 +33,10 @@ def store_events(db: sqlite3.Connection, box: str, events: Iterable[Event], now_
 def _store_track(db: sqlite3.Connection, box: str, track: Track, now_s: float) -> bool:
     descriptor = track.descriptor
     place = (box, track.camera, track.zone, track.start_s, track.end_s, track.time_s, *track.box)
+    way = (track.face, track.crossed_s, track.path and PATH.pack(*track.path[0], *track.path[1]))
     cursor = db.execute(
-        "INSERT INTO tracks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-        (track.name, *place, track.quality, track.entering, descriptor and descriptor.model, now_s),
+        f"INSERT INTO tracks VALUES (NULL{', ?' * 18}) ON CONFLICT DO NOTHING",
+        (track.name, *place, track.quality, track.entering, descriptor and descriptor.model, now_s, *way),
     )
     if not cursor.rowcount:
         return False
@@ -45,9 +48,10 @@ def _store_track(db: sqlite3.Connection, box: str, track: Track, now_s: float) -
 
 
 def _store_signal(db: sqlite3.Connection, box: str, signal: Signal, now_s: float) -> bool:
+    swipe = (signal.badge, signal.zone, signal.start_s, signal.end_s, signal.kind, signal.result)
     cursor = db.execute(
-        "INSERT INTO signals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-        (signal.name, box, signal.badge, signal.zone, signal.start_s, signal.end_s, signal.kind, signal.result, now_s),
+        "INSERT INTO signals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        (signal.name, box, *swipe, now_s, signal.holder_name),
     )
     return bool(cursor.rowcount)
 

@@ -25,6 +25,7 @@ class Camera(Settings, frozen=True, kw_only=True):
     # Polygons, in shares of the upright frame's width and height, inside which faces are ignored.
     mask: tuple[Polygon, ...] = ()
     entry: Entry = "any"
+    line: tuple[tuple[Share, Share], tuple[Share, Share]] | None = None  # the threshold, on the floor
 
     @property
     def live(self) -> bool:

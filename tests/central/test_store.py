@@ -34,10 +34,10 @@ def test_a_released_store_opens_whole(tmp_path, released, db):
 def test_a_migration_that_breaks_midway_changes_nothing(db, tmp_path):
     World().routine(rounds=1).store(db)
     schema = shutil.copytree(SCHEMA, tmp_path / "schema")
-    (schema / "002-broken.sql").write_text("DELETE FROM tracks;\nSELECT nothing FROM nowhere;\n")
+    (schema / "999-broken.sql").write_text("DELETE FROM tracks;\nSELECT nothing FROM nowhere;\n")
     with pytest.raises(sqlite3.OperationalError):
         migrate(db, schema)
-    assert db.execute("PRAGMA user_version").fetchone()[0] == 1
+    assert db.execute("PRAGMA user_version").fetchone()[0] == 2
     assert db.execute("SELECT count(*) FROM tracks").fetchone()[0] == 12
 
 
