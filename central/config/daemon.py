@@ -1,14 +1,12 @@
 """The [central] table of site.toml."""
 
 from pathlib import Path
-from typing import Literal
 from urllib.parse import urlsplit
 
+from central.alert_kinds import Severity
 from central.config.policy import Positive
 from protocol.errors import InputError
 from protocol.settings import Settings
-
-Severity = Literal["low", "medium", "high"]
 
 
 class CentralSettings(Settings, frozen=True, kw_only=True):

@@ -4,16 +4,15 @@ import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import get_args
 
 import msgspec
 
-from central.config.daemon import CentralSettings, Severity
+from central.alert_kinds import SEVERITIES
+from central.config.daemon import CentralSettings
 from central.config.policy import Policy
 from central.privacy.retention import HOUR_S
 from central.store.database import transaction
 
-SEVERITIES = get_args(Severity)
 # To one step: alerts looked at, and messages sent. Raising them clears a burst sooner, and delays judging.
 STEP_ALERTS, STEP_MESSAGES = 1_000, 50
 
