@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from central.store.database import open_store
+from central.store.summaries import track_count
 from demo.script import DOORS
 from demo.site import SIGNALS, camera_table, preamble
 from offline.workers import Progress
@@ -74,7 +75,7 @@ def run_agents(site: Path, central: Daemon, passages: int, progress: Progress) -
         agents = [stack.enter_context(started("edge", folder / f"{box}.toml", "--until-drained")) for box in BOXES]
         stored, stored_at_s = 0, time.monotonic()
         while not _all_ended(agents, central):
-            if (count := db.execute("SELECT count(*) FROM tracks").fetchone()[0]) > stored:
+            if (count := track_count(db)) > stored:
                 stored, stored_at_s = count, time.monotonic()
                 progress(min(1, stored / passages))
             elif time.monotonic() - stored_at_s > PATIENCE_S:

@@ -1,7 +1,6 @@
 """Notice a badge log that does not go with the footage, and say what would make it fit."""
 
-import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
@@ -9,6 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
+from central.store.summaries import ZonedSpan
 from protocol.errors import InputError
 
 Spans = NDArray[np.float64]  # (n, 2): starts and ends, in order of start
@@ -31,17 +31,12 @@ class LogSpans:
     timezone: ZoneInfo
     spans: Mapping[str, Spans]  # by zone
 
-    @classmethod
-    def stored(cls, db: sqlite3.Connection, names: Iterable[str], timezone: ZoneInfo) -> "LogSpans":
-        return cls(", ".join(names), timezone, spans_by_zone(db.execute("SELECT zone, start_s, end_s FROM signals")))
 
-
-def spans_by_zone(rows: Iterable[Sequence[object]]) -> dict[str, Spans]:
-    """Group rows of zone, start and end."""
-    zones: dict[str, list[Sequence[object]]] = {}
-    for row in rows:
-        zones.setdefault(str(row[0]), []).append(row[1:])
-    return {zone: np.array(sorted(spans), np.float64) for zone, spans in zones.items()}  # type: ignore[type-var]
+def spans_by_zone(rows: Iterable[ZonedSpan]) -> dict[str, Spans]:
+    zones: dict[str, list[tuple[float, float]]] = {}
+    for zone, start_s, end_s in rows:
+        zones.setdefault(zone, []).append((start_s, end_s))
+    return {zone: np.array(sorted(spans), np.float64) for zone, spans in zones.items()}
 
 
 def check_footage(logs: LogSpans, footage: Mapping[str, Spans]) -> list[str]:

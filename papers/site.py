@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from central.store.database import transaction
+from central.store.baseline import learnable_swipes, observed_vectors, replace_links
 from papers.discovery import Features, PaperObservation, dominant_sets
 from protocol.messages import VECTOR_DTYPE
 
@@ -16,20 +16,15 @@ UNOBSERVABLE = "The paper's method needs two observations with faces, and no oth
 def stored_observations(db: sqlite3.Connection) -> tuple[list[PaperObservation], Features, list[int]]:
     """The observations that a rebuild found, the tracks' own vectors as features, and each feature's track."""
     ids: defaultdict[str, list[str]] = defaultdict(list)
-    for observation, badge in db.execute(
-        """SELECT observation, badge FROM swipe_verdicts JOIN signals ON id = signal
-        WHERE result = 'granted' AND badge NOT IN (SELECT badge FROM identities WHERE state = 'unlisted')
-        AND (SELECT coalesce(max(start_s >= since_s AND start_s < coalesce(until_s, 1e18)), 1)
-             FROM consents WHERE badge = signals.badge)"""
-    ):
+    for observation, badge in learnable_swipes(db):
         ids[observation].append(badge)
-    rows = db.execute("SELECT track, observation, vector FROM track_verdicts JOIN vectors USING (track)").fetchall()
+    rows = observed_vectors(db)
     faces = defaultdict(list)
-    for number, row in enumerate(rows):
-        faces[row["observation"]].append(number)
-    vectors = np.array([[np.frombuffer(row["vector"], VECTOR_DTYPE)] for row in rows])
+    for number, (_, observation, _) in enumerate(rows):
+        faces[observation].append(number)
+    vectors = np.array([[np.frombuffer(packed, VECTOR_DTYPE)] for _, _, packed in rows])
     features = Features(vectors, vectors[:: len(vectors) // COHORT_SIZE + 1])
-    return [PaperObservation(ids[name], faces[name]) for name in sorted(ids)], features, [row["track"] for row in rows]
+    return [PaperObservation(ids[name], faces[name]) for name in sorted(ids)], features, [track for track, _, _ in rows]
 
 
 def conclude_as_published(db: sqlite3.Connection) -> None:
@@ -43,24 +38,4 @@ def conclude_as_published(db: sqlite3.Connection) -> None:
         for found in dominant_sets(observations, features)
         for place in np.flatnonzero(found.select("top"))
     )
-    with transaction(db):
-        _forget_conclusions(db)
-        db.executemany("UPDATE track_verdicts SET person = ?1, badge = ?1 WHERE track = ?2", [c[1:] for c in claims])
-        db.execute(
-            """UPDATE identities SET state = 'linked', person = badge, reason = ''
-            WHERE badge IN (SELECT badge FROM track_verdicts)"""
-        )
-        db.execute(
-            """INSERT INTO candidates SELECT badge, since_s, row_number() OVER (ORDER BY track), track, 0
-            FROM track_verdicts JOIN identities USING (badge)"""
-        )
-
-
-def _forget_conclusions(db: sqlite3.Connection) -> None:
-    for table in ("alerts", "candidates", "doors"):
-        db.execute(f"DELETE FROM {table}")
-    db.execute("UPDATE track_verdicts SET person = NULL, badge = NULL, confidence = NULL")
-    db.execute(
-        "UPDATE identities SET state = 'learning', person = NULL, confidence = 0, reason = ? WHERE state != 'unlisted'",
-        (UNOBSERVABLE,),
-    )
+    replace_links(db, [(badge, track) for _, badge, track in claims], UNOBSERVABLE)

@@ -8,6 +8,7 @@ from pathlib import Path
 from central.aggregation.aggregator import rebuild
 from central.export.results import write_results
 from central.roster.file import load_roster
+from central.store.summaries import event_spans, has_footage, identity_states
 from cli.jobs.preparation import choose_models
 from cli.site import Site
 from cli.terminal import note, progress
@@ -41,7 +42,7 @@ class Run:
     def conclude(self, as_published: bool) -> None:
         with progress("Linking faces to IDs"):
             rebuild(self.db, self.site.policy, time.time(), whole=True)
-        if {state for (state,) in self.db.execute("SELECT state FROM identities")} == {"unlisted"}:
+        if identity_states(self.db) == {"unlisted"}:
             self._tell([NO_CONSENTS])
         if as_published:
             from papers.site import conclude_as_published
@@ -73,7 +74,8 @@ class Run:
     def _read_logs(self, clips: Sequence[Clip]) -> LogSpans:
         site = self.site
         self._tell(read_logs(self.db, site.signals, site.timezone, [camera.zone for camera in site.cameras]))
-        logs = LogSpans.stored(self.db, (source.source for source in site.signals), site.timezone)
+        names = ", ".join(source.source for source in site.signals)
+        logs = LogSpans(names, site.timezone, spans_by_zone(event_spans(self.db, "signals")))
         self._tell(check_footage(logs, spans_by_zone(clip.span for clip in clips if not clip.recording.problem)))
         return logs
 
@@ -82,12 +84,12 @@ class Run:
         private_folder(out)
         with progress("Watching the footage") as report:
             faults = watch_clips(self.db, clips, choice, self.site.privacy.thumbnails, report)
-        if faults and not self.db.execute("SELECT 1 FROM coverage WHERE role = 'camera'").fetchone():
+        if faults and not has_footage(self.db):
             raise InputError(faults[0])
         self._tell(faults, faults=True)
 
     def _doubt_if_shifted(self, logs: LogSpans) -> None:
-        if fault := shifted_from_faces(logs, spans_by_zone(self.db.execute("SELECT zone, start_s, end_s FROM tracks"))):
+        if fault := shifted_from_faces(logs, spans_by_zone(event_spans(self.db, "tracks"))):
             self.db.execute("INSERT INTO doubts VALUES (?, 0, ?)", (BOX, 2**33))
             self._tell([f"{fault} Until then, nothing is linked and no alert is raised."], faults=True)
 
