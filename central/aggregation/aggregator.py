@@ -17,7 +17,7 @@ from central.config.policy import Policy
 from central.inference.conclude import conclude
 from central.store.conclusions import OutdatedError, Snapshot, save_conclusions
 from central.store.database import counter, open_store, reading
-from central.store.evidence import load_evidence
+from central.store.evidence import consent_begins_or_ends, load_evidence
 
 # After a rebuild, the next waits this many times as long as it took. Raising it spares the processor, and delays
 # new links and the withdrawal of old alerts.
@@ -83,11 +83,9 @@ class Aggregator:
             return True
         if time.monotonic() < self._due_s:
             return False
-        return self._rebuilt_s is None or not is_current(self._db) or self._consent_turned(self._rebuilt_s, now_s)
-
-    def _consent_turned(self, since_s: float, now_s: float) -> bool:
-        query = "SELECT 1 FROM consents WHERE since_s BETWEEN ?1 AND ?2 OR until_s BETWEEN ?1 AND ?2"
-        return bool(self._db.execute(query, (since_s, now_s)).fetchone())
+        if self._rebuilt_s is None or not is_current(self._db):
+            return True
+        return consent_begins_or_ends(self._db, self._rebuilt_s, now_s)
 
     def _start(self, now_s: float) -> None:
         self._decisions, self._rebuilt_s, self._started_s = counter(self._db, "decisions"), now_s, time.monotonic()

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import get_args
 
 from central.config.policy import Policy
 from central.inference.completeness import by_zone
@@ -11,7 +12,17 @@ from central.inference.judge import Judge
 from central.inference.timing import Delay
 from central.store.conclusions import Snapshot, load_memories, save_verdicts
 from central.store.database import reading
-from central.store.evidence import Window, load_doubts, load_evidence, load_spans
+from central.store.evidence import (
+    EventTable,
+    Window,
+    arrivals,
+    consented_badges,
+    load_doubts,
+    load_evidence,
+    load_spans,
+    newest_row,
+    rows_to_judge,
+)
 
 # A new event is judged with its neighbours this far off, and changes the verdicts of those half as far.
 CONTEXT_S = 120.0
@@ -31,7 +42,7 @@ class LiveJudging:
 
     def __init__(self, db: sqlite3.Connection, policy: Policy) -> None:
         self._db, self._policy = db, policy
-        self._last = {table: self._newest(table) for table in ("tracks", "signals")}
+        self._last = {table: newest_row(db, table) for table in get_args(EventTable)}
         self._waiting: list[_Moment] = []
         self._judge = Judge({}, policy)
 
@@ -39,8 +50,7 @@ class LiveJudging:
         """A consent that has ended takes effect here, without waiting for the next rebuild."""
         memories = load_memories(self._db)
         if self._policy.privacy.learn == "listed":
-            rows = self._db.execute("SELECT badge FROM consents WHERE coalesce(until_s > ?, TRUE)", (now_s,))
-            listed = {badge for (badge,) in rows}
+            listed = consented_badges(self._db, now_s)
             for model, memory in memories.items():
                 memories[model] = replace(memory, links=[link for link in memory.links if link.issue.badge in listed])
         self._judge = Judge(memories, self._policy)
@@ -55,21 +65,18 @@ class LiveJudging:
             evidence = load_evidence(self._db, _windows(moments, CONTEXT_S + 2 * reach_s))
         verdicts = self._judge.judge(evidence, now_s)
         core = _windows(moments, CONTEXT_S / 2 + reach_s)
-        save_verdicts(
-            self._db, snapshot, _within(verdicts, self._rows("tracks", core), self._rows("signals", core)), now_s
-        )
-
-    def _newest(self, table: str) -> int:
-        return int(self._db.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()[0])
+        tracks, signals = rows_to_judge(self._db, "tracks", core), rows_to_judge(self._db, "signals", core)
+        save_verdicts(self._db, snapshot, _within(verdicts, tracks, signals), now_s)
 
     def _arrived(self) -> list[_Moment]:
         moments = []
-        for table, camera in (("tracks", "camera"), ("signals", "NULL")):
-            query = f"SELECT id, zone, {camera}, start_s, end_s FROM {table} WHERE id > ? ORDER BY id DESC LIMIT ?"
-            rows = self._db.execute(query, (self._last[table], MAX_EVENTS_A_STEP)).fetchall()
-            self._last[table] = rows[0][0] if rows else self._last[table]
+        for table, last in self._last.items():
+            rows = arrivals(self._db, table, last, MAX_EVENTS_A_STEP)
+            self._last[table] = rows[0].row if rows else last
             for _, zone, name, start_s, end_s in rows:
-                moments.append(_Moment(zone, start_s, end_s + self._judge.delays.get((zone, name), Delay()).wait_s))
+                moments.append(
+                    _Moment(zone, start_s, end_s + self._judge.delays.get((zone, name or ""), Delay()).wait_s)
+                )
                 self._waiting += moments[-1:] if name else []
         del self._waiting[:-MAX_WAITING]
         return moments
@@ -81,13 +88,6 @@ class LiveJudging:
         closed = [moment for moment in self._waiting if moment.closes_s <= closed_s[moment.zone]]
         self._waiting = [moment for moment in self._waiting if moment.closes_s > closed_s[moment.zone]]
         return closed[-MAX_EVENTS_A_STEP:]
-
-    def _rows(self, table: str, windows: Iterable[Window]) -> set[int]:
-        """Those to write verdicts for. Only a rebuild knows what a correction means, so corrected tracks are left."""
-        uncorrected = "NOT EXISTS (SELECT 1 FROM corrections WHERE track = t.id OR other_track = t.id)"
-        condition = "kind = 'swipe'" if table == "signals" else uncorrected
-        query = f"SELECT id FROM {table} t WHERE zone = ? AND start_s BETWEEN ? AND ? AND {condition}"
-        return {row for window in windows for (row,) in self._db.execute(query, window)}
 
 
 def _windows(moments: Iterable[_Moment], reach_s: float) -> list[Window]:

@@ -4,7 +4,7 @@ import json
 import math
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,8 +15,17 @@ from protocol.messages import VECTOR_DTYPE
 
 Window = tuple[str, float, float]  # a zone, and the earliest and latest start
 Key = TypeVar("Key", str, tuple[str, str])
+EventTable = Literal["tracks", "signals"]
 
 ROWS_AT_ONCE = 8192
+
+
+class Arrival(NamedTuple):
+    row: int
+    zone: str
+    camera: str | None  # None for a signal
+    start_s: float
+    end_s: float
 
 
 def load_evidence(db: sqlite3.Connection, windows: Sequence[Window] | None = None) -> Evidence:
@@ -72,6 +81,34 @@ def load_evidence(db: sqlite3.Connection, windows: Sequence[Window] | None = Non
         _periods(db, "badge, since_s, until_s, '' FROM consents", badges),
         corrections,
     )
+
+
+def newest_row(db: sqlite3.Connection, table: EventTable) -> int:
+    return int(db.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()[0])
+
+
+def arrivals(db: sqlite3.Connection, table: EventTable, after_row: int, most: int) -> list[Arrival]:
+    """The events stored after that row, newest first."""
+    camera = "camera" if table == "tracks" else "NULL"
+    query = f"SELECT id, zone, {camera}, start_s, end_s FROM {table} WHERE id > ? ORDER BY id DESC LIMIT ?"
+    return [Arrival(*row) for row in db.execute(query, (after_row, most))]
+
+
+def rows_to_judge(db: sqlite3.Connection, table: EventTable, windows: Iterable[Window]) -> set[int]:
+    """The swipes, or the tracks with no correction, in the windows. Only a rebuild knows what a correction means."""
+    uncorrected = "NOT EXISTS (SELECT 1 FROM corrections WHERE track = t.id OR other_track = t.id)"
+    condition = "kind = 'swipe'" if table == "signals" else uncorrected
+    query = f"SELECT id FROM {table} t WHERE zone = ? AND start_s BETWEEN ? AND ? AND {condition}"
+    return {row for window in windows for (row,) in db.execute(query, window)}
+
+
+def consented_badges(db: sqlite3.Connection, now_s: float) -> set[str]:
+    return {badge for (badge,) in db.execute("SELECT badge FROM consents WHERE coalesce(until_s > ?, TRUE)", (now_s,))}
+
+
+def consent_begins_or_ends(db: sqlite3.Connection, since_s: float, until_s: float) -> bool:
+    query = "SELECT 1 FROM consents WHERE since_s BETWEEN ?1 AND ?2 OR until_s BETWEEN ?1 AND ?2"
+    return bool(db.execute(query, (since_s, until_s)).fetchone())
 
 
 def load_spans(db: sqlite3.Connection, zones: Iterable[str]) -> list[Span]:
