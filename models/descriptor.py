@@ -36,7 +36,7 @@ class Embeds(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Appearance:
+class FaceDescription:
     vector: Floats
     filter: bytes
 
@@ -52,7 +52,7 @@ class Describer:
     def colour(self) -> bool:
         return self.embedder is not None
 
-    def describe(self, crops: Sequence[Pixels], qualities: Sequence[float]) -> Appearance:
+    def describe(self, crops: Sequence[Pixels], qualities: Sequence[float]) -> FaceDescription:
         """Describe one person from aligned crops in time order, each with a quality that is higher for better."""
         faces = [crops[index] for index in representatives(qualities, self.most_faces)]
         channels = filter_channels(faces)
@@ -61,7 +61,7 @@ class Describer:
         else:
             embedded = self.embedder.embed([crops[index] for index in representatives(qualities, self.most_embedded)])
             vector = unit(np.concatenate([unit(embedded.sum(0)), FILTER_WEIGHT * filter_vector(channels)]))
-        return Appearance(vector, pack_filter(FilterSums.of(face_spectra(channels))))
+        return FaceDescription(vector, pack_filter(FilterSums.of(face_spectra(channels))))
 
 
 def representatives(qualities: Sequence[float], most: int) -> list[int]:

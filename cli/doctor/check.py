@@ -7,14 +7,14 @@ from typing import Literal
 from models.errors import ModelError
 from protocol.errors import InputError
 
-Verdict = Literal["ok", "warn", "fail"]
-Findings = Iterator[tuple[Verdict, str]]
+Outcome = Literal["ok", "warn", "fail"]
+Findings = Iterator[tuple[Outcome, str]]
 
 
 @dataclass(frozen=True)
 class Check:
     subject: str
-    verdict: Verdict
+    verdict: Outcome
     text: str
 
 

@@ -9,10 +9,10 @@ from itertools import chain
 from statistics import median
 
 from edge.video.live import LiveCamera
-from edge.video.passage import Passage
 from edge.video.pipeline import Pipeline
 from edge.video.recordings import find_recordings, play
 from edge.video.settings import Camera
+from edge.video.tracking.tracklet import Tracklet
 from models.catalog import Models
 from protocol.errors import InputError
 from protocol.messages import Track
@@ -36,11 +36,11 @@ class Finding:
 class Survey(Pipeline):
     def __init__(self, camera: Camera, models: Models) -> None:
         super().__init__(camera, models, thumbnails=False)
-        self.passages: list[Passage] = []
+        self.tracklets: list[Tracklet] = []
 
-    def track(self, passage: Passage) -> Track:
-        self.passages.append(passage)
-        return super().track(passage)
+    def track(self, tracklet: Tracklet) -> Track:
+        self.tracklets.append(tracklet)
+        return super().track(tracklet)
 
 
 def check_camera(camera: Camera, timezone: tzinfo, models: Models, seconds: float = 20) -> list[Finding]:
@@ -52,10 +52,10 @@ def check_camera(camera: Camera, timezone: tzinfo, models: Models, seconds: floa
     findings = [Finding(False, problem)] if problem else []
     if camera.live:
         findings += _stream_findings(survey)
-    if not survey.passages:
+    if not survey.tracklets:
         advice = "Walk through the door during the check. If you did, aim the camera at faces as they approach."
         return [*findings, Finding(False, f"No face passed. {advice}")]
-    return [*findings, *_face_findings(survey.passages, camera)]
+    return [*findings, *_face_findings(survey.tracklets, camera)]
 
 
 def _watch(survey: Survey, timezone: tzinfo, seconds: float) -> str | None:
@@ -68,7 +68,7 @@ def _watch(survey: Survey, timezone: tzinfo, seconds: float) -> str | None:
     for batch in batches:
         problem = batch.problem or problem
         unreachable = survey.camera.live and problem and not survey.counts["frames"]
-        if unreachable or time.monotonic() > deadline_s or len(survey.passages) >= ENOUGH_PASSAGES:
+        if unreachable or time.monotonic() > deadline_s or len(survey.tracklets) >= ENOUGH_PASSAGES:
             stop.set()
             if not survey.camera.live:
                 break
@@ -87,8 +87,8 @@ def _stream_findings(survey: Survey) -> Iterator[Finding]:
         yield Finding(False, "Some of its frames arrive damaged. Check its cable, or lower its bit rate.")
 
 
-def _face_findings(passages: Sequence[Passage], camera: Camera) -> Iterator[Finding]:
-    best = [passage.best_portraits()[0] for passage in passages]
+def _face_findings(tracklets: Sequence[Tracklet], camera: Camera) -> Iterator[Finding]:
+    best = [tracklet.best_shots()[0] for tracklet in tracklets]
     width_px, frontal = median(each.box[2] for each in best), median(each.quality.frontal for each in best)
     level = median(each.quality.brightness for each in best)
     yield Finding(True, f"{len(best)} face{'s' * (len(best) > 1)} passed.")
@@ -100,7 +100,7 @@ def _face_findings(passages: Sequence[Passage], camera: Camera) -> Iterator[Find
         "Light them from the front, or turn on backlight compensation." if level < DARKEST else "Lower the exposure."
     )
     yield _finding(DARKEST <= level <= BRIGHTEST, f"Faces have a brightness of {level:.0f} out of 255.", advice)
-    if camera.entry != "any" and not any(passage.enters(camera.entry) for passage in passages):
+    if camera.entry != "any" and not any(tracklet.enters(camera.entry) for tracklet in tracklets):
         yield Finding(False, f'Nobody moved as entry = "{camera.entry}" says. If they came in, correct `entry`.')
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from demo import orl
-from edge.video.tracker import LINGER_S, LOST_S, STILL_S
+from edge.video.tracking.face_tracker import LINGER_S, LOST_S, STILL_S
 from models.detection import Face
 from models.landmarks import LandmarkFinder
 from protocol.messages import MAX_THUMBNAIL_BYTES, VECTOR_DTYPE, Coverage, Track

@@ -1,12 +1,12 @@
-"""Find the faces in a picture: known ones in small windows at every look, new ones by seldom searches."""
+"""Find the faces in a picture: tracked ones in small windows every time, new ones by occasional wide searches."""
 
 import math
 from collections.abc import Sequence
 
-from edge.video.finders import Finder
-from edge.video.motion import MotionGate
 from edge.video.picture import Picture
 from edge.video.settings import Polygon
+from edge.video.tracking.detector_adapters import DetectorAdapter
+from edge.video.tracking.motion_gate import MotionGate
 from models.arrays import Floats
 from models.detection import Box, Face, overlap
 
@@ -20,27 +20,27 @@ MIN_SIDE_PX = 12
 MIN_INSIDE = 0.3
 
 
-class Lookout:
+class DetectionScheduler:
     """For pictures of one size."""
 
-    def __init__(self, picture: Picture, finder: Finder, mask: Sequence[Polygon]) -> None:
-        self._finder = finder
+    def __init__(self, picture: Picture, adapter: DetectorAdapter, mask: Sequence[Polygon]) -> None:
+        self._adapter = adapter
         self._gate = MotionGate(picture, mask)
-        # Change is measured from each sweep's last search, so that slow movement adds up.
-        self._searched = dict.fromkeys(finder.sweeps, self._gate.cells(picture))
-        self._due_s = dict.fromkeys(finder.sweeps, -math.inf)
+        # Change is measured from each pass's last search, so that slow movement adds up.
+        self._searched = dict.fromkeys(adapter.passes, self._gate.cells(picture))
+        self._due_s = dict.fromkeys(adapter.passes, -math.inf)
         self.size = picture.width, picture.height
         self.moved_s = self._looked_s = picture.time_s
 
     def recognises(self, picture: Picture) -> bool:
-        last = self._searched[self._finder.sweeps[0]]
+        last = self._searched[self._adapter.passes[0]]
         return (picture.width, picture.height) == self.size and not self._gate.changed(self._gate.cells(picture), last)
 
     def faces(self, picture: Picture, expected: Sequence[Face]) -> list[Face]:
         cells = self._gate.cells(picture)
         faces = _distinct([face for each in expected for face in self._confirm(picture, cells, each)])
         for rough in self._search(picture, cells):
-            known = any(_same(rough, face) and face.score >= self._finder.sure_score for face in faces)
+            known = any(_same(rough, face) and face.score >= self._adapter.sure_score for face in faces)
             if not known and self._gate.admits(cells, rough):
                 # A detector that gives landmarks needs no second opinion.
                 confirmed = self._confirm(picture, cells, rough) or ([] if rough.landmarks is None else [rough])
@@ -53,18 +53,18 @@ class Lookout:
         """A neighbour that the window's edge cuts is left to its own window."""
         if overlap(expected.box, picture.whole) < MIN_INSIDE:
             return []
-        faces = self._finder.confirm(picture, expected)
+        faces = self._adapter.confirm(picture, expected)
         near = (face for face in faces if math.dist(face.centre, expected.centre) < 0.75 * expected.side)
         return [face for face in near if self._gate.admits(cells, face)]
 
     def _search(self, picture: Picture, cells: Floats) -> list[Face]:
         found = []
-        for sweep, last in self._searched.items():
-            if picture.time_s >= self._due_s[sweep] and (changed := self._gate.changed(cells, last)):
+        for search_pass, last in self._searched.items():
+            if picture.time_s >= self._due_s[search_pass] and (changed := self._gate.changed(cells, last)):
                 region = _widened(changed, MARGIN * picture.lines)
-                found += self._finder.search(picture, region, sweep)
-                self._searched[sweep], self.moved_s = cells, picture.time_s
-                self._due_s[sweep] = picture.time_s + sweep.interval_s * overlap(picture.whole, region)
+                found += self._adapter.search(picture, region, search_pass)
+                self._searched[search_pass], self.moved_s = cells, picture.time_s
+                self._due_s[search_pass] = picture.time_s + search_pass.interval_s * overlap(picture.whole, region)
         return found
 
 

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from edge.video.passage import Passage
 from edge.video.picture import Picture, around, brightened
+from edge.video.tracking.tracklet import Tracklet
 from models.alignment import align, similarity
 from models.cascade import Cascade
 from models.detection import Box, Detector, Face
@@ -15,7 +15,7 @@ from models.landmarks import BOX_TEMPLATE, LandmarkFinder
 
 
 @dataclass(frozen=True)
-class Sweep:
+class SearchPass:
     """One recurring search, of the picture scaled to `lines` along its shorter side."""
 
     lines: int
@@ -24,27 +24,27 @@ class Sweep:
     max_side: int = 0  # of a face in the scaled picture; 0 for any
 
 
-class Finder(Protocol):
-    sweeps: Sequence[Sweep]
+class DetectorAdapter(Protocol):
+    passes: Sequence[SearchPass]
     # Someone's best score must reach this. Raising it drops backs of heads and patterns, and dim or turned faces.
     sure_score: float
 
-    def search(self, picture: Picture, region: Box, sweep: Sweep) -> list[Face]:
+    def search(self, picture: Picture, region: Box, search_pass: SearchPass) -> list[Face]:
         """Rough boxes, for `confirm` to check."""
 
     def confirm(self, picture: Picture, expected: Face) -> list[Face]:
         """The faces close to where one is expected, with landmarks."""
 
-    def believes(self, passage: Passage) -> bool:
-        """A finished passage is a face's."""
+    def accepts(self, tracklet: Tracklet) -> bool:
+        """Whether a finished tracklet followed a real face."""
 
 
-def finder_for(detector: Detector) -> Finder:
-    return CascadeFinder(detector) if isinstance(detector, Cascade) else NeuralFinder(detector)
+def adapter_for(detector: Detector) -> DetectorAdapter:
+    return CascadeAdapter(detector) if isinstance(detector, Cascade) else NeuralAdapter(detector)
 
 
-class NeuralFinder:
-    sweeps: Sequence[Sweep] = (Sweep(320, 0.4),)
+class NeuralAdapter:
+    passes: Sequence[SearchPass] = (SearchPass(320, 0.4),)
     sure_score = 0.8
     # From here on no second opinion is asked. Raising it drops more profiles, and faces that are partly covered.
     CERTAIN_SCORE = 0.86
@@ -53,18 +53,18 @@ class NeuralFinder:
     def __init__(self, detector: Detector) -> None:
         self._detector, self._landmarks = detector, LandmarkFinder()
 
-    def search(self, picture: Picture, region: Box, sweep: Sweep) -> list[Face]:
-        return self._detect(picture, region, sweep.lines / picture.lines)
+    def search(self, picture: Picture, region: Box, search_pass: SearchPass) -> list[Face]:
+        return self._detect(picture, region, search_pass.lines / picture.lines)
 
     def confirm(self, picture: Picture, expected: Face) -> list[Face]:
         region = around(expected, self.WINDOW_SIDES)
         # Cutting may add up to three pixels, which must not spill into another 32-pixel cell.
         return self._detect(picture, region, self.WINDOW_PX / (region[2] + 3))
 
-    def believes(self, passage: Passage) -> bool:
-        """YuNet half believes in the back or side of a head, which the landmark networks do not."""
-        fits = (self._landmarks.refine(portrait.surroundings, portrait.landmarks) for portrait in passage.portraits)
-        score = passage.top_scores[0]
+    def accepts(self, tracklet: Tracklet) -> bool:
+        """YuNet gives the back or side of a head a middling score, so the landmark networks must then agree."""
+        fits = (self._landmarks.refine(shot.surroundings, shot.landmarks) for shot in tracklet.shots)
+        score = tracklet.top_scores[0]
         return score >= self.CERTAIN_SCORE or (score >= self.sure_score and any(fit.score > 0.5 for fit in fits))
 
     def _detect(self, picture: Picture, region: Box, zoom: float) -> list[Face]:
@@ -72,24 +72,26 @@ class NeuralFinder:
         return [window.to_picture(face) for face in self._detector.detect(window.image)]
 
 
-class CascadeFinder:
-    """The cascade proposes; the landmark networks confirm and follow, for they bear more turning and cost less."""
+class CascadeAdapter:
+    """The cascade proposes; the landmark networks confirm and follow, since they cost less and bear turns."""
 
-    sweeps: Sequence[Sweep] = (Sweep(200, 0.25), Sweep(400, 1.0, max_side=42))
+    passes: Sequence[SearchPass] = (SearchPass(200, 0.25), SearchPass(400, 1.0, max_side=42))
     sure_score = 0.95
     # Raising it lets go sooner of a face that is hidden or turns away.
     MIN_SCORE = 0.25
-    # Windows of the cascade that must accept one aligned portrait. Raising it drops folds of cloth, and turned faces.
+    # Windows of the cascade that must accept one aligned shot. Raising it drops folds of cloth, and turned faces.
     MIN_VOTES = 2
     WINDOW_PX, WINDOW_SIDES = 120, 2.0
 
     def __init__(self, cascade: Cascade) -> None:
         self._cascade, self._landmarks = cascade, LandmarkFinder()
 
-    def search(self, picture: Picture, region: Box, sweep: Sweep) -> list[Face]:
-        window = picture.window(region, sweep.lines / picture.lines)
+    def search(self, picture: Picture, region: Box, search_pass: SearchPass) -> list[Face]:
+        window = picture.window(region, search_pass.lines / picture.lines)
         # OpenCV passes over any window whose grey levels deviate by less than 10.
-        return [window.to_picture(face) for face in self._cascade.propose(brightened(window.image), sweep.max_side)]
+        return [
+            window.to_picture(face) for face in self._cascade.propose(brightened(window.image), search_pass.max_side)
+        ]
 
     def confirm(self, picture: Picture, expected: Face) -> list[Face]:
         window = picture.window(around(expected, self.WINDOW_SIDES), self.WINDOW_PX / self.WINDOW_SIDES / expected.side)
@@ -100,8 +102,8 @@ class CascadeFinder:
         side, (x, y) = float(np.hypot(*placing[0, :2])), placing[:, 2].tolist()
         return [window.to_picture(Face((x - side / 2, y - side / 2, side, side), fit.score, fit.landmarks))]
 
-    def believes(self, passage: Passage) -> bool:
+    def accepts(self, tracklet: Tracklet) -> bool:
         """The networks and the cascade are fooled by different things, so both must agree."""
-        crops = (align(portrait.surroundings, portrait.landmarks) for portrait in passage.portraits)
-        sure = passage.top_scores[0] >= self.sure_score
+        crops = (align(shot.surroundings, shot.landmarks) for shot in tracklet.shots)
+        sure = tracklet.top_scores[0] >= self.sure_score
         return sure and any(self._cascade.votes(brightened(crop)) >= self.MIN_VOTES for crop in crops)
