@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from edge import outbox_store as store
-from edge.outbox_store import Row
+from edge.outbox_store import OutboxRow
 from protocol.codec import Parcel
 from protocol.health import OutboxHealth
 from protocol.messages import MAX_MESSAGE_BYTES
@@ -36,16 +36,18 @@ class Outbox:
 
     def __init__(self, folder: Path, cap_bytes: int = DEFAULT_CAP_BYTES) -> None:
         self._db = store.open_outbox(folder)
-        self._folder, self._cap_bytes = folder, cap_bytes
+        self._folder = folder
+        self._cap_bytes = cap_bytes
         self._lock = threading.RLock()
-        self._feeds = {feed for (feed,) in self._db.execute("SELECT DISTINCT feed FROM parcels WHERE span NOT NULL")}
-        self.bookmarks: dict[str, str] = dict(self._db.execute("SELECT key, value FROM bookmarks"))
+        self._feeds = store.feeds_with_coverage(self._db)
+        self.bookmarks = store.bookmarks(self._db)
         # Live coverage comes a few times a second, and losing some only makes central abstain. So the latest of
         # each span stays in memory, behind everything on disk, until something else must be written.
-        self._unsaved: dict[tuple[str, str | None], Row] = {}
-        self._problem, self._complain_s = "", 0.0
+        self._unsaved: dict[tuple[str, str | None], OutboxRow] = {}
+        self._problem = ""
+        self._complain_s = 0.0
         self._wipe_s = 0.0
-        self._head: tuple[int | None, float] = (None, 0.0)
+        self._head: tuple[int | None, float] = (None, 0.0)  # the oldest position, and since when it has been so
 
     def close(self) -> None:
         with self._lock:
@@ -64,7 +66,7 @@ class Outbox:
             elif rows or moved:
                 self.save(moved, rows)
 
-    def save(self, bookmark: tuple[str, str] | None = None, rows: Sequence[Row] = ()) -> None:
+    def save(self, bookmark: tuple[str, str] | None = None, rows: Sequence[OutboxRow] = ()) -> None:
         """Write the coverage held in memory, then the rows and the bookmark."""
         with self._lock:
             with self._writing():
@@ -72,13 +74,13 @@ class Outbox:
                 for row in (*self._unsaved.values(), *rows):
                     store.append(self._db, row)
                 if bookmark:
-                    self._db.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", bookmark)
+                    store.save_bookmark(self._db, *bookmark)
                 while store.size_bytes(self._db) > self._cap_bytes and store.drop_oldest(self._db, DROPPED_AT_ONCE):
                     pass
             self._unsaved.clear()
             self.bookmarks.update([bookmark] if bookmark else [])
 
-    def due(self, count: int, sent: Collection[str]) -> list[Row]:
+    def due(self, count: int, sent: Collection[str]) -> list[OutboxRow]:
         """Up to `count` rows not among the `sent` digests: free coverage, then events from both ends of the queue.
 
         The newest go beside the oldest so that live events pass a backlog. Coverage is free only once every event
@@ -107,46 +109,43 @@ class Outbox:
     @property
     def empty(self) -> bool:
         with self._lock:
-            return not self._unsaved and self._first_position() is None
+            return not self._unsaved and store.first_position(self._db) is None
 
     @property
     def crowded(self) -> bool:
         """True past half the cap, where sources that can wait should leave the rest to those that cannot."""
         with self._lock:
-            return store.size_bytes(self._db) > self._cap_bytes / 2 and self._first_position() is not None
+            return store.size_bytes(self._db) > self._cap_bytes / 2 and store.first_position(self._db) is not None
 
     def health(self) -> OutboxHealth:
         with self._lock:
-            first, now_s = self._first_position(), time.monotonic()
+            first, now_s = store.first_position(self._db), time.monotonic()
             if first is None or first != self._head[0]:
                 self._head = (first, now_s)
             return OutboxHealth(
-                waiting=self._db.execute("SELECT count(*) FROM parcels WHERE span IS NULL").fetchone()[0],
+                waiting=store.count_events(self._db),
                 size_bytes=store.size_bytes(self._db),
                 cap_bytes=self._cap_bytes,
                 unanswered_s=now_s - self._head[1],
                 problem=self._problem,
-                **dict(self._db.execute("SELECT cause, events FROM losses")),
+                dropped=store.count_lost(self._db, "dropped"),
+                set_aside=store.count_lost(self._db, "set_aside"),
             )
 
     def _wipe_log(self) -> None:
         """The write-ahead log still holds deleted faces. While anything waits, its room may be needed to drain."""
-        if time.monotonic() >= self._wipe_s and self._first_position() is None:
+        if time.monotonic() >= self._wipe_s and store.first_position(self._db) is None:
             self._wipe_s = time.monotonic() + WIPE_INTERVAL_S
             with self._writing():
-                self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                store.checkpoint(self._db, "TRUNCATE")
 
     def _check_room(self) -> None:
         """Deleting takes room too, so an outbox that filled its own disk could never drain."""
         reserve_bytes = min(RESERVE_BYTES, 2 * store.size_bytes(self._db))
-        if shutil.disk_usage(self._folder).free < reserve_bytes and self._first_position() is not None:
+        if shutil.disk_usage(self._folder).free < reserve_bytes and store.first_position(self._db) is not None:
             raise sqlite3.OperationalError("its disk is nearly full")
 
-    def _first_position(self) -> int | None:
-        position: int | None = self._db.execute("SELECT min(position) FROM parcels").fetchone()[0]
-        return position
-
-    def _free_coverage(self) -> Iterator[Row]:
+    def _free_coverage(self) -> Iterator[OutboxRow]:
         for feed in self._feeds:
             yield from store.free_coverage(self._db, feed)
         yield from (row for row in self._unsaved.values() if store.first_event(self._db, row.feed) is None)
@@ -163,7 +162,7 @@ class Outbox:
                 log.error("The outbox cannot be written: %s. Sources wait until there is room.", error)
             self._problem = str(error)
             with suppress(sqlite3.OperationalError):  # lets the log's own space be used again
-                self._db.execute("PRAGMA wal_checkpoint(RESTART)")
+                store.checkpoint(self._db, "RESTART")
             raise DiskError from error
         if self._db.total_changes > changes:
             self._problem = ""

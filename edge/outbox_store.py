@@ -1,4 +1,4 @@
-"""The outbox's SQLite file, and the statements that keep coverage behind the events that it vouches for."""
+"""The outbox's SQLite file, and its statements. Coverage is never sent ahead of the events that it vouches for."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -19,7 +19,9 @@ LAST_POSITION = 2**63 - 1
 Cause = Literal["dropped", "set_aside"]
 
 
-class Row(NamedTuple):
+class OutboxRow(NamedTuple):
+    """A parcel as it waits in the outbox."""
+
     feed: str
     kind: str
     span: str | None
@@ -47,7 +49,7 @@ def open_outbox(folder: Path) -> sqlite3.Connection:
     return db
 
 
-def pack(feed: str, parcel: Parcel) -> Row:
+def pack(feed: str, parcel: Parcel) -> OutboxRow:
     """Encode a parcel. A track that is too large gives up its thumbnail."""
     payload = encode(parcel)
     if len(payload) > MAX_MESSAGE_BYTES and isinstance(parcel, Track):
@@ -56,19 +58,44 @@ def pack(feed: str, parcel: Parcel) -> Row:
     if isinstance(parcel, Coverage):
         span = event_name("", parcel.source, parcel.role, parcel.zones, parcel.since_s)
     since_s, until_s = sorted(times_of(parcel))
-    return Row(feed, type(parcel).__name__.lower(), span, since_s, until_s, digest(payload), payload)
+    return OutboxRow(feed, type(parcel).__name__.lower(), span, since_s, until_s, digest(payload), payload)
 
 
-def append(db: sqlite3.Connection, row: Row) -> None:
+def append(db: sqlite3.Connection, row: OutboxRow) -> None:
     if row.span:  # repeats with no event between them need only the last
         db.execute(
             """DELETE FROM parcels WHERE feed = ?1 AND span = ?2 AND until_s <= ?3 AND position >
                (SELECT coalesce(max(position), 0) FROM parcels WHERE feed = ?1 AND span IS NULL)""",
             (row.feed, row.span, row.until_s),
         )
-    db.execute("INSERT INTO parcels VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+    db.execute(f"INSERT INTO parcels ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", row)
     if len(row.payload) > MAX_MESSAGE_BYTES:
         set_aside(db, row.digest)
+
+
+def feeds_with_coverage(db: sqlite3.Connection) -> set[str]:
+    return {feed for (feed,) in db.execute("SELECT DISTINCT feed FROM parcels WHERE span NOT NULL")}
+
+
+def bookmarks(db: sqlite3.Connection) -> dict[str, str]:
+    return dict(db.execute("SELECT key, value FROM bookmarks"))
+
+
+def save_bookmark(db: sqlite3.Connection, key: str, value: str) -> None:
+    db.execute("INSERT OR REPLACE INTO bookmarks (key, value) VALUES (?, ?)", (key, value))
+
+
+def count_events(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM parcels WHERE span IS NULL").fetchone()[0])
+
+
+def count_lost(db: sqlite3.Connection, cause: Cause) -> int:
+    return int(db.execute("SELECT events FROM losses WHERE cause = ?", (cause,)).fetchone()[0])
+
+
+def first_position(db: sqlite3.Connection) -> int | None:
+    position: int | None = db.execute("SELECT min(position) FROM parcels").fetchone()[0]
+    return position
 
 
 def first_event(db: sqlite3.Connection, feed: str) -> int | None:
@@ -77,11 +104,11 @@ def first_event(db: sqlite3.Connection, feed: str) -> int | None:
     return position
 
 
-def free_coverage(db: sqlite3.Connection, feed: str) -> Iterator[Row]:
-    """The furthest reach of each span that no waiting event comes before."""
+def free_coverage(db: sqlite3.Connection, feed: str) -> Iterator[OutboxRow]:
+    """The latest coverage of each span that has no waiting event ahead of it."""
     query = f"""SELECT {COLUMNS}, max(until_s) FROM parcels
                 WHERE feed = ? AND span IS NOT NULL AND position < ? GROUP BY span ORDER BY position"""
-    return (Row(*row[:-1]) for row in db.execute(query, (feed, first_event(db, feed) or LAST_POSITION)))
+    return (OutboxRow(*row[:-1]) for row in db.execute(query, (feed, first_event(db, feed) or LAST_POSITION)))
 
 
 def events(db: sqlite3.Connection, order: Literal["ASC", "DESC"]) -> Iterator[tuple[int, str]]:
@@ -89,8 +116,8 @@ def events(db: sqlite3.Connection, order: Literal["ASC", "DESC"]) -> Iterator[tu
     return db.execute(f"SELECT position, digest FROM parcels WHERE span IS NULL ORDER BY position {order}")
 
 
-def row_at(db: sqlite3.Connection, position: int) -> Row:
-    return Row(*db.execute(f"SELECT {COLUMNS} FROM parcels WHERE position = ?", (position,)).fetchone())
+def row_at(db: sqlite3.Connection, position: int) -> OutboxRow:
+    return OutboxRow(*db.execute(f"SELECT {COLUMNS} FROM parcels WHERE position = ?", (position,)).fetchone())
 
 
 def remove(db: sqlite3.Connection, name: str) -> None:
@@ -127,8 +154,12 @@ def size_bytes(db: sqlite3.Connection) -> int:
     return int(db.execute(query).fetchone()[0])
 
 
+def checkpoint(db: sqlite3.Connection, mode: Literal["RESTART", "TRUNCATE"]) -> None:
+    db.execute(f"PRAGMA wal_checkpoint({mode})")
+
+
 def _give_up(db: sqlite3.Connection, cause: Cause, condition: str, value: object) -> None:
-    """Put one doubt for each feed in the place of its chosen events, where it holds back the same coverage."""
+    """Replace each feed's matching events by one doubt, in their place in the queue, so that coverage waits for it."""
     losses = db.execute(
         f"""SELECT min(position), feed, min(since_s), max(until_s), sum(kind != 'doubt') FROM parcels
             WHERE {condition} GROUP BY +feed""",
@@ -137,5 +168,5 @@ def _give_up(db: sqlite3.Connection, cause: Cause, condition: str, value: object
     db.execute(f"DELETE FROM parcels WHERE {condition}", (value,))
     for position, feed, since_s, until_s, count in losses:
         doubt = pack(feed, Doubt(since_s, until_s))
-        db.execute("INSERT INTO parcels VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (position, *doubt))
+        db.execute(f"INSERT INTO parcels (position, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (position, *doubt))
         db.execute("UPDATE losses SET events = events + ? WHERE cause = ?", (count, cause))

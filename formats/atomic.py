@@ -1,27 +1,34 @@
-"""Write a file that only its owner can read, and that appears whole or not at all."""
+"""Write a file that only its owner can read, that appears whole or not at all, and that outlives a power cut."""
 
+import io
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from protocol.errors import InputError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """Yield a UTF-8 stream whose text replaces `path` if the block ends without an error."""
+def replacing_bytes(path: Path) -> Iterator[BinaryIO]:
+    """Yield a stream whose content replaces `path` if the block ends without an error."""
     try:
-        if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
-            with path.open("w", encoding="utf-8", newline="") as stream:
-                yield stream
-        else:
-            with _draft(path.resolve()) as stream:
-                yield stream
+        is_device = path.exists() and not path.is_file()  # such as /dev/stdout, which must not be replaced
+        with path.open("wb") if is_device else _draft(path.resolve()) as stream:
+            yield stream
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Choose a place that you can write to.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """`replacing_bytes` for UTF-8 text."""
+    with replacing_bytes(path) as binary:
+        stream = io.TextIOWrapper(binary, encoding="utf-8", newline="")
+        yield stream
+        stream.detach()
 
 
 def private_folder(folder: Path) -> None:
@@ -33,13 +40,28 @@ def private_folder(folder: Path) -> None:
         raise InputError(f"{folder}: {error.strerror}. Choose a folder that you can write to.") from error
 
 
+def sync(path: Path) -> None:
+    """Flush a file, or a folder's list of names, to the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def move_into_place(draft: Path, path: Path) -> None:
+    sync(draft)
+    draft.replace(path)
+    sync(path.parent)
+
+
 @contextmanager
-def _draft(path: Path) -> Iterator[TextIO]:
+def _draft(path: Path) -> Iterator[BinaryIO]:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
-        with os.fdopen(handle, "w", encoding="utf-8", newline="") as stream:
+        with os.fdopen(handle, "wb") as stream:
             yield stream
-        Path(name).replace(path)
+        move_into_place(Path(name), path)
     finally:
         Path(name).unlink(missing_ok=True)

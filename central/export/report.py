@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jinja2
 
-from central.export.findings import Findings
+from central.store.findings import Findings
 from formats.atomic import replacing
 
 TEMPLATES = Path(__file__).parent / "templates"

@@ -19,7 +19,7 @@ PRAGMAS = (
     "secure_delete = ON",
     "cache_spill = OFF",  # a large transaction writes each page once
 )
-Counter = Literal["changes", "concluded", "revision", "decisions"]
+CounterName = Literal["changes", "concluded", "revision", "decisions"]
 
 
 def open_store(folder: Path) -> sqlite3.Connection:
@@ -38,6 +38,15 @@ def open_store(folder: Path) -> sqlite3.Connection:
     return db
 
 
+def memory_store() -> sqlite3.Connection:
+    """A store that leaves no face on any disk, however the process ends."""
+    db = sqlite3.connect(":memory:", isolation_level=None)
+    db.row_factory = sqlite3.Row
+    db.executescript("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")
+    migrate(db, SCHEMA)
+    return db
+
+
 def migrate(db: sqlite3.Connection, schema: Path) -> None:
     """Apply each version's files, named NNN-topic.sql, as one transaction."""
     files = sorted(schema.glob("*.sql"))
@@ -50,7 +59,7 @@ def migrate(db: sqlite3.Connection, schema: Path) -> None:
 
 @contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
-    """Hold the write lock; commit at the end, or roll back on any error. Inside another, it joins that one."""
+    """Hold the write lock; commit at the end, or roll back on any error. A nested one joins the outer."""
     if db.in_transaction:
         yield
         return
@@ -69,12 +78,12 @@ def reading(db: sqlite3.Connection) -> Iterator[None]:
         db.execute("RELEASE reading")
 
 
-def counter(db: sqlite3.Connection, name: Counter) -> int:
+def counter(db: sqlite3.Connection, name: CounterName) -> int:
     return int(db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()[0])
 
 
 def mark_changed(db: sqlite3.Connection) -> None:
-    """Record that the evidence has changed, so that a rebuild follows in time."""
+    """Record that the evidence has changed, so that a rebuild is scheduled."""
     db.execute("UPDATE counters SET value = value + 1 WHERE name = 'changes'")
 
 

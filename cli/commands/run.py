@@ -28,9 +28,9 @@ def run(
     If a clip cannot be read, the other clips' results are written and the exit status is 2.
     """
     from central.export.results import summary
+    from central.store.database import memory_store
     from cli.jobs.run import Run
     from cli.site import load_site
-    from offline.run import memory_store
 
     settings = load_site(site)
     if not settings.cameras:

@@ -4,9 +4,10 @@ from contextlib import closing
 from zoneinfo import ZoneInfo
 
 import pytest
+from jinja2 import UndefinedError
 
-from central.export import findings
 from central.export.results import write_results
+from central.store import findings
 from central.store.database import open_store
 from tests.central.world import World, badge
 
@@ -84,3 +85,10 @@ def test_an_empty_store_gives_empty_tables_and_a_report(tmp_path):
     with closing(open_store(tmp_path / "state")) as db:
         assert len(written(db, tmp_path, "tracks.csv")) == 1
         assert "0 passages" in written(db, tmp_path, "report.html")
+
+
+def test_an_unknown_kind_of_alert_fails_the_report(db, tmp_path):
+    db.execute("PRAGMA ignore_check_constraints = ON")
+    db.execute("UPDATE alerts SET kind = 'loitering'")
+    with pytest.raises((UndefinedError, ValueError), match="loitering"):
+        written(db, tmp_path, "report.html")
