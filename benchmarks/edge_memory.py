@@ -16,8 +16,8 @@ from benchmarks.edge import staged_clip
 from benchmarks.harness import Bench, Figure
 from demo.broker import embedded_broker
 from demo.staging import Walk, render_clip
-from edge.video.files import open_video, timed_packets
 from edge.video.pipeline import Pipeline
+from edge.video.recordings.files import open_video, timed_packets
 from edge.video.settings import Camera
 from models.catalog import load_models, resolve_models
 

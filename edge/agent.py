@@ -48,26 +48,26 @@ def run_agent(
     box: Box, stop: threading.Event, *, until_drained: bool = False, alive: Callable[[], None] = lambda: None
 ) -> None:
     """Run until `stop` is set. `alive` is called from the start, for as long as every part makes progress."""
-    feeders = [Feeder(source, box.on_swipe) for source in box.sources]
+    runners = [SourceRunner(source, box.on_swipe) for source in box.sources]
     reporter = partial(
         Reporter,
-        sources=lambda: [feeder.health() for feeder in feeders],
+        sources=lambda: [runner.health() for runner in runners],
         models=box.models,
         certificate=public_certificate(box.broker),
         timed=any(source.endless for source in box.sources),
     )
     with Uplink(box.name, box.broker, box.state, cap_bytes=box.cap_bytes, reporter=reporter) as uplink:
-        for feeder in feeders:
-            feeder.start(uplink)
+        for runner in runners:
+            runner.start(uplink)
         try:
-            _supervise(feeders, uplink, stop, until_drained, alive)
+            _supervise(runners, uplink, stop, until_drained, alive)
         finally:
-            _wind_down(feeders, uplink)
-    if errors := [feeder.error for feeder in feeders if feeder.error]:
+            _wind_down(runners, uplink)
+    if errors := [runner.error for runner in runners if runner.error]:
         raise errors[0]
 
 
-class Feeder:
+class SourceRunner:
     """Moves one source's batches into the outbox. A source with bad input ends alone; the others go on."""
 
     def __init__(self, source: Source, on_swipe: Callable[[str, float], None]) -> None:
@@ -123,28 +123,32 @@ class Feeder:
 
 
 def _supervise(
-    feeders: Sequence[Feeder], uplink: Uplink, stop: threading.Event, until_drained: bool, alive: Callable[[], None]
+    runners: Sequence[SourceRunner],
+    uplink: Uplink,
+    stop: threading.Event,
+    until_drained: bool,
+    alive: Callable[[], None],
 ) -> None:
     while not stop.is_set():
         uplink.check()
-        stalled = [feeder for feeder in feeders if not feeder.progressing()]
+        stalled = [runner for runner in runners if not runner.progressing()]
         if not stalled and time.monotonic() - uplink.turned_s < STALL_S:
             alive()
-        if until_drained and all(feeder.ended for feeder in feeders if not feeder.source.endless):
-            for feeder in feeders:
-                feeder.stop.set()
-        hopeless = all(feeder.error for feeder in feeders)
-        if (until_drained or hopeless) and all(feeder.ended for feeder in feeders) and uplink.drained:
+        if until_drained and all(runner.ended for runner in runners if not runner.source.endless):
+            for runner in runners:
+                runner.stop.set()
+        hopeless = all(runner.error for runner in runners)
+        if (until_drained or hopeless) and all(runner.ended for runner in runners) and uplink.drained:
             return
         time.sleep(POLL_S)
 
 
-def _wind_down(feeders: Sequence[Feeder], uplink: Uplink) -> None:
-    for feeder in feeders:
-        feeder.stop.set()
+def _wind_down(runners: Sequence[SourceRunner], uplink: Uplink) -> None:
+    for runner in runners:
+        runner.stop.set()
     deadline_s = time.monotonic() + SOURCES_GRACE_S
-    for feeder in feeders:
-        feeder.thread.join(max(0, deadline_s - time.monotonic()))
+    for runner in runners:
+        runner.thread.join(max(0, deadline_s - time.monotonic()))
     deadline_s = time.monotonic() + UPLINK_GRACE_S
     while not uplink.outbox.empty and time.monotonic() < deadline_s:
         time.sleep(POLL_S)

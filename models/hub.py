@@ -61,9 +61,9 @@ def _download(model: ModelFile) -> Path:
         get_hf_file_metadata(hf_hub_url(repository, model.file), timeout=ANSWER_WITHIN_S)
         path = Path(hf_hub_download(repository, model.file, force_download=True))
     except (OSError, ValueError, httpx.HTTPError) as error:
-        raise _failure(f"{repository} could not be downloaded ({type(error).__name__})") from error
+        raise failure(f"{repository} could not be downloaded ({type(error).__name__})") from error
     if sha256(path) != model.sha256:
-        raise _failure(f"{model.file} from {repository} does not have the published SHA-256")
+        raise failure(f"{model.file} from {repository} does not have the published SHA-256")
     return path
 
 
@@ -74,7 +74,7 @@ def failed_lately() -> bool:
         return False
 
 
-def _failure(reason: str) -> ModelError:
+def failure(reason: str) -> ModelError:
     with suppress(OSError):
         _failure_mark().parent.mkdir(parents=True, exist_ok=True)
         _failure_mark().touch()

@@ -8,7 +8,7 @@ from edge.agent import Box
 from edge.signals.settings import SignalSource
 from edge.signals.sources import open_signals
 from edge.source import Source
-from edge.video.swipes import Swipes
+from edge.video.swipes import RecentSwipes
 from protocol.endpoint import resolve_endpoint
 from protocol.errors import InputError
 
@@ -21,7 +21,7 @@ def open_box(site: Site, file: Path, *, follow: bool) -> Box:
         raise InputError(f'{file}: `box` is missing. Add this box\'s name, such as box = "lobby-1".')
     _check_sources(site, file)
     resolve_endpoint(site.mqtt)
-    swipes, logs = Swipes(), [_open_signals(site, table, follow) for table in site.signals]
+    swipes, logs = RecentSwipes(), [_open_signals(site, table, follow) for table in site.signals]
     models, cameras = _open_cameras(site, file, swipes) if site.cameras else (None, [])
     return Box(
         name=site.box,
@@ -51,7 +51,7 @@ def _open_signals(site: Site, table: SignalSource, follow: bool) -> Source:
     return open_signals(table, site.timezone, broker=site.mqtt, follow=follow, known_zones=zones, kept_hours=kept_hours)
 
 
-def _open_cameras(site: Site, file: Path, swipes: Swipes) -> tuple[str, list[Source]]:
+def _open_cameras(site: Site, file: Path, swipes: RecentSwipes) -> tuple[str, list[Source]]:
     import cv2
 
     from edge.video.sources import open_camera

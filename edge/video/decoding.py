@@ -21,7 +21,7 @@ MAX_UNSEEN_S = 1.05
 BURST_RATIO = 2.0
 
 
-class Viewer(Protocol):
+class PictureConsumer(Protocol):
     @property
     def resting(self) -> bool:
         """Nothing moved lately and no face is in view."""
@@ -44,8 +44,10 @@ def time_of(stamped: "Packet | av.VideoFrame") -> float:
 class Decoder:
     """Gives pictures in order of time. After damage it gives none until the next key frame."""
 
-    def __init__(self, codec: av.VideoCodecContext, clockwise: int, viewer: Viewer, counts: Counter[str]) -> None:
-        self._codec, self._viewer, self._counts = codec, viewer, counts
+    def __init__(
+        self, codec: av.VideoCodecContext, clockwise: int, consumer: PictureConsumer, counts: Counter[str]
+    ) -> None:
+        self._codec, self._consumer, self._counts = codec, consumer, counts
         self._key_codec = cast(av.VideoCodecContext, av.CodecContext.create(codec.codec, "r"))
         self._key_codec.extradata, self._key_codec.codec_tag = codec.extradata, codec.codec_tag
         self._key_codec.thread_count = codec.thread_count = 1
@@ -59,9 +61,9 @@ class Decoder:
         self._counts["frames"] += 1
         self._counts["key_frames"] += packet.is_keyframe
         if self._codec.codec.intra_only:
-            if self._viewer.wants(time_of(packet)):
+            if self._consumer.wants(time_of(packet)):
                 yield from self._decode(packet)
-        elif not self._viewer.resting or abs(time_of(packet) - self._seen_s) > MAX_UNSEEN_S:
+        elif not self._consumer.resting or abs(time_of(packet) - self._seen_s) > MAX_UNSEEN_S:
             self._held.append(packet)
             yield from self._catch_up()
         elif packet.is_keyframe and (picture := self._unchanged(packet)):
@@ -99,7 +101,7 @@ class Decoder:
         if self._key_codec.is_open:
             self._key_codec.flush_buffers()
         pictures = [self._upright(frame) for frame in frames if not frame.is_corrupt]
-        return pictures[0] if pictures and self._viewer.recognises(pictures[0]) else None
+        return pictures[0] if pictures and self._consumer.recognises(pictures[0]) else None
 
     def _catch_up(self) -> Iterator[Picture]:
         packets, self._held = self._held, []

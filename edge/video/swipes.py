@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 REMEMBERED = 64
 
 
-class Swipes:
+class RecentSwipes:
     """Safe to share between threads."""
 
     def __init__(self) -> None:

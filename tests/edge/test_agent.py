@@ -10,7 +10,7 @@ from protocol.health import SourceHealth
 from protocol.settings import Broker
 
 
-class Camera:
+class MuteCamera:
     """Claims to run, gives nothing, and then fails if given an error."""
 
     endless = True
@@ -33,19 +33,19 @@ def box(tmp_path, *sources):
 
 
 def test_a_mute_camera_is_not_progress(monkeypatch):
-    feeder = agent.Feeder(Camera(), lambda *_: None)
-    feeder.thread = threading.current_thread()
-    assert feeder.progressing()
+    runner = agent.SourceRunner(MuteCamera(), lambda *_: None)
+    runner.thread = threading.current_thread()
+    assert runner.progressing()
     monkeypatch.setattr(agent, "STALL_S", 0)
-    assert not feeder.progressing()
+    assert not runner.progressing()
 
 
 def test_bad_input_to_the_only_source_ends_the_agent_with_its_message(tmp_path):
     with pytest.raises(InputError, match="row 3"):
-        run_agent(box(tmp_path, Camera(InputError("row 3"))), threading.Event())
+        run_agent(box(tmp_path, MuteCamera(InputError("row 3"))), threading.Event())
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
 def test_a_crashed_source_ends_the_agent_so_that_it_is_restarted(tmp_path):
     with pytest.raises(RuntimeError, match="north has crashed"):
-        run_agent(box(tmp_path, Camera(), Camera(KeyError())), threading.Event())
+        run_agent(box(tmp_path, MuteCamera(), MuteCamera(KeyError())), threading.Event())

@@ -6,7 +6,8 @@ from functools import cache
 
 import av
 
-from edge.video.recordings import find_recordings, watch_recording
+from edge.video.recordings.listing import find_recordings
+from edge.video.recordings.playback import watch_recording
 from edge.video.settings import Camera
 from models.catalog import load_models, resolve_models
 from protocol.messages import Coverage, Track

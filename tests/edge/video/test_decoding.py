@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from edge.video.decoding import Decoder
-from edge.video.files import open_video, timed_packets
 from edge.video.picture import Picture
+from edge.video.recordings.files import open_video, timed_packets
 from edge.video.watcher import Watcher
 from tests.edge.video.footage import (
     START_S,

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.video import live, streams
-from edge.video.clock import StreamClock
+from edge.video.live import address
+from edge.video.live import camera as live
+from edge.video.live.stream_clock import StreamClock
 from edge.video.placement import check_camera
 from edge.video.watcher import Watcher
 from protocol.errors import InputError
@@ -84,7 +85,7 @@ def test_a_stream_gives_each_person_once_at_the_boxs_time(played, stream):
 
 @pytest.mark.parametrize("fault", [signal.SIGSTOP, signal.SIGKILL], ids=["stalled", "restarted"])
 def test_a_camera_that_fails_is_reported_and_taken_up_again_in_a_new_span(server, monkeypatch, fault):
-    monkeypatch.setattr("edge.video.streams.READ_TIMEOUT_S", 2.0)
+    monkeypatch.setattr("edge.video.live.address.READ_TIMEOUT_S", 2.0)
     with Viewing(server.url("plain")) as viewing:
         wait_until(lambda: events(viewing.batches, Coverage), 30)
         server.process.send_signal(fault)
@@ -158,7 +159,7 @@ def test_a_missing_device_is_reported():
 
 def test_other_kinds_of_url_are_refused_unquoted():
     with pytest.raises(InputError, match=r"^Camera 'front': `source` must be a path or a URL of rtsp, [a-z, ]+\.$"):
-        streams.addresses(camera("ftp://viewer:secret@127.0.0.1/video"))
+        address.addresses(camera("ftp://viewer:secret@127.0.0.1/video"))
 
 
 def test_the_clock_keeps_the_cameras_spacing_through_jitter_and_follows_jumps():

@@ -5,10 +5,10 @@ import pytest
 
 from edge.source import Batch
 from edge.video.decoding import time_of
-from edge.video.files import open_video, timed_packets
-from edge.video.on_signal import BEFORE_S, OnSignalPipeline
+from edge.video.live.on_signal import BEFORE_S, OnSignalPipeline
+from edge.video.recordings.files import open_video, timed_packets
 from edge.video.sources import open_camera
-from edge.video.swipes import Swipes
+from edge.video.swipes import RecentSwipes
 from protocol.errors import InputError
 from protocol.messages import Coverage
 from tests.brokers import wait_until
@@ -26,7 +26,7 @@ def clip(request, tmp_path_factory):
 
 def watch(path, swiped):
     """`swiped` gives the zone of the swipe at each time."""
-    swipes, batches = Swipes(), []
+    swipes, batches = RecentSwipes(), []
     pipeline = OnSignalPipeline(camera(path, capture="on-signal"), builtin(), swipes, thumbnails=False)
     with open_video(path) as container:
         pipeline.begin(container.streams.video[0].codec_context)
@@ -58,7 +58,7 @@ def test_without_a_swipe_nothing_is_decoded_and_the_zone_is_not_held(clip):
 
 
 def test_a_swipe_after_someone_passed_a_live_camera_finds_them(tmp_path):
-    swipes, file = Swipes(), write(tmp_path / "door.ts", filmed([Walk(0, 1, duration_s=1.5)], 30))
+    swipes, file = RecentSwipes(), write(tmp_path / "door.ts", filmed([Walk(0, 1, duration_s=1.5)], 30))
     with RtspServer([file]) as server, Viewing(server.url("door"), swipes, capture="on-signal") as viewing:
         wait_until(lambda: viewing.source.health().state == "running", 30)
         time.sleep(2.5)

@@ -7,9 +7,9 @@ import cv2
 import pytest
 
 from edge.video.placement import check_camera
-from edge.video.recordings import find_recordings
+from edge.video.recordings.listing import find_recordings
+from edge.video.recordings.names import named_time_s
 from edge.video.sources import open_camera
-from edge.video.starts import named_time_s
 from protocol.errors import InputError
 from tests.edge.video.footage import START_S, STEM, builtin, camera, filmed, problems, tracks, watch, write
 from tests.scenes import START, Walk

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from edge.source import Batch
+from edge.video.live.address import addresses
+from edge.video.live.receiver import PacketReceiver, ReceivedPacket
 from edge.video.pipeline import Pipeline
-from edge.video.receiver import Arrival, Receiver
-from edge.video.streams import addresses
 from edge.video.watcher import LOOK_INTERVAL_S, MAX_GAP_S
 from protocol.health import SourceHealth
 from protocol.messages import Event
@@ -26,8 +26,8 @@ class LiveCamera:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self._receiver = Receiver(addresses(pipeline.camera))
-        self._last: Arrival | None = None  # None while the stream is interrupted
+        self._receiver = PacketReceiver(addresses(pipeline.camera))
+        self._last: ReceivedPacket | None = None  # None while the stream is interrupted
         self._pictured_s = self._vouched_s = time.monotonic()
         self._seen_s = pipeline.watcher.seen_s
         self._told = ""
@@ -52,7 +52,7 @@ class LiveCamera:
         counts = {**self._pipeline.counts, "reconnections": max(0, self._receiver.connections - 1)}
         return SourceHealth(name=self._pipeline.camera.name, role="camera", state=state, problem=problem, counts=counts)
 
-    def _take_in(self, arrival: Arrival) -> Iterator[Event]:
+    def _take_in(self, arrival: ReceivedPacket) -> Iterator[Event]:
         pipeline, last, self._last = self._pipeline, self._last, arrival
         if last is None or arrival.codec is not last.codec:
             yield from pipeline.finish() if last else ()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from edge.video.decoding import Packet, stamp
-from edge.video.streams import READ_TIMEOUT_S
+from edge.video.live.address import READ_TIMEOUT_S
 from edge.video.watcher import LOOK_INTERVAL_S
 
 # How much slower than the box's a camera's clock may run.

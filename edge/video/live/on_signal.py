@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from edge.video.decoding import Packet, time_of
 from edge.video.pipeline import Pipeline
 from edge.video.settings import Camera
-from edge.video.swipes import Swipes
+from edge.video.swipes import RecentSwipes
 from edge.video.watcher import MAX_GAP_S
 from models.catalog import Models
 from protocol.messages import Coverage, Event, Track
@@ -21,7 +21,7 @@ MAX_KEPT_PACKETS = 1200
 
 
 class OnSignalPipeline(Pipeline):
-    def __init__(self, camera: Camera, models: Models, swipes: Swipes, *, thumbnails: bool) -> None:
+    def __init__(self, camera: Camera, models: Models, swipes: RecentSwipes, *, thumbnails: bool) -> None:
         super().__init__(camera, models, thumbnails=thumbnails)
         self._swipes = swipes
         self._kept: deque[Packet] = deque(maxlen=MAX_KEPT_PACKETS)

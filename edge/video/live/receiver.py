@@ -10,9 +10,9 @@ from itertools import count
 import av
 from av.container import InputContainer
 
-from edge.video.clock import stamped
 from edge.video.decoding import Packet
-from edge.video.streams import Address, explain
+from edge.video.live.address import StreamAddress, explain
+from edge.video.live.stream_clock import stamped
 
 # The oldest give way beyond this. Raising it rides out longer pauses of the reader, for memory.
 QUEUED_PACKETS = 200
@@ -21,19 +21,19 @@ FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 15.0
 
 
 @dataclass(frozen=True)
-class Arrival:
+class ReceivedPacket:
     codec: av.VideoCodecContext  # one for each connection
     packet: Packet
     number: int  # consecutive unless packets gave way
     monotonic_s: float
 
 
-class Receiver:
+class PacketReceiver:
     """A context manager. `problem` is empty while connected."""
 
-    def __init__(self, addresses: Sequence[Address]) -> None:
+    def __init__(self, addresses: Sequence[StreamAddress]) -> None:
         self._addresses = deque(addresses)
-        self._arrivals: deque[Arrival] = deque(maxlen=QUEUED_PACKETS)
+        self._arrivals: deque[ReceivedPacket] = deque(maxlen=QUEUED_PACKETS)
         self._ready = threading.Condition()
         self._closed, self._restart = threading.Event(), threading.Event()
         self._numbers = count()
@@ -41,7 +41,7 @@ class Receiver:
         self.problem = ""
         self.connections = 0
 
-    def __enter__(self) -> "Receiver":
+    def __enter__(self) -> "PacketReceiver":
         self._thread.start()
         return self
 
@@ -50,7 +50,7 @@ class Receiver:
         self._closed.set()
         self._thread.join(0.5)
 
-    def take(self, timeout_s: float) -> Arrival | None:
+    def take(self, timeout_s: float) -> ReceivedPacket | None:
         with self._ready:
             return self._arrivals.popleft() if self._ready.wait_for(lambda: self._arrivals, timeout_s) else None
 
@@ -92,10 +92,10 @@ class Receiver:
         for packet in stamped(container.demux(stream), stills=stream.codec_context.codec.intra_only):
             if self._closed.is_set() or self._restart.is_set():
                 return "its video cannot be decoded. Set it to send a key frame every second or two"
-            self._put(Arrival(stream.codec_context, packet, next(self._numbers), time.monotonic()))
+            self._put(ReceivedPacket(stream.codec_context, packet, next(self._numbers), time.monotonic()))
         return "it ended the stream"
 
-    def _put(self, arrival: Arrival) -> None:
+    def _put(self, arrival: ReceivedPacket) -> None:
         self.problem = ""
         with self._ready:
             self._arrivals.append(arrival)

@@ -22,7 +22,7 @@ CREDENTIALS = re.compile(r"(?P<user>[^:/]*)(?::(?P<password>.*))?@(?P<rest>[^@]*
 
 
 @dataclass(frozen=True)
-class Address:
+class StreamAddress:
     location: str = field(repr=False)
     format: str | None
     options: dict[str, str]
@@ -32,14 +32,14 @@ class Address:
         return av.open(self.location, "r", self.format, self.options, metadata_errors="replace", timeout=timeouts_s)
 
 
-def addresses(camera: Camera) -> list[Address]:
+def addresses(camera: Camera) -> list[StreamAddress]:
     """The ways to try, in order. A password with "%41" in it may be meant as typed or as a URL spells "A"."""
     if "://" not in camera.source:
-        return [Address(camera.source, "v4l2", options) for options in DEVICE_OPTIONS]
+        return [StreamAddress(camera.source, "v4l2", options) for options in DEVICE_OPTIONS]
     scheme, rest = camera.source.strip().split("://", 1)
     if scheme.lower() not in SCHEMES:
         raise InputError(f"Camera {camera.name!r}: `source` must be a path or a URL of {', '.join(SCHEMES)}.")
-    return [Address(f"{scheme.lower()}://{each}", None, NETWORK_OPTIONS) for each in _spellings(camera, rest)]
+    return [StreamAddress(f"{scheme.lower()}://{each}", None, NETWORK_OPTIONS) for each in _spellings(camera, rest)]
 
 
 def explain(error: av.FFmpegError) -> str:

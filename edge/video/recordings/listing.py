@@ -1,23 +1,18 @@
-"""List a camera's recordings, and watch one."""
+"""List a camera's recordings, each with the time at which it starts."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from edge.source import Batch
-from edge.video.decoding import time_of
-from edge.video.files import duration_s, open_video, timed_packets
-from edge.video.frames import ASSUMED_FPS, FRAME_SUFFIXES, Frame, read_frames, timed_frames
-from edge.video.pipeline import Pipeline
+from edge.video.recordings.files import duration_s, open_video
+from edge.video.recordings.frames import ASSUMED_FPS, FRAME_SUFFIXES, StillFrame, timed_frames
+from edge.video.recordings.names import created_s, named_time_s, natural_order, unix_s
 from edge.video.settings import Camera
-from edge.video.starts import created_s, named_time_s, natural_order, unix_s
 from edge.video.watcher import MAX_GAP_S
-from models.catalog import Models
 from protocol.errors import InputError
-from protocol.messages import Event
 
 VIDEO_SUFFIX = re.compile(
     r"\.(mp4|m4v|mov|3gp|mkv|webm|avi|m?ts|m2ts|mpe?g|ps|flv|wmv|asf|ogv|gif|dav|mxf|h?26[45]|hevc|mjpe?g)",
@@ -27,8 +22,6 @@ NO_START = (
     "when it starts is unknown. Put the date and time in its name, as in 2026-11-02_08-00-00, "
     "or give the camera start = 2026-11-02T08:00:00 in site.toml."
 )
-# Seconds of video between reports of progress and coverage.
-REPORT_INTERVAL_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +29,7 @@ class Recording:
     path: Path
     start_s: float = 0.0
     duration_s: float = 0.0
-    frames: tuple[Frame, ...] = ()  # if `path` is a folder of frames
+    frames: tuple[StillFrame, ...] = ()  # if `path` is a folder of frames
     joined: bool = False  # starts where another ends
     problem: str | None = None  # why it cannot be watched
     caution: str | None = None
@@ -59,56 +52,6 @@ def find_recordings(camera: Camera, timezone: tzinfo) -> list[Recording]:
         replace(later, joined=abs(earlier.start_s + earlier.duration_s - later.start_s) < MAX_GAP_S)
         for earlier, later in pairwise(found)
     ]
-
-
-def watch_recording(
-    recording: Recording,
-    camera: Camera,
-    models: Models,
-    *,
-    thumbnails: bool,
-    progress: Callable[[float], None] | None = None,
-) -> Iterator[Batch]:
-    """`progress` is told of seconds of video as they are done. A fault ends with one problem and loses no event."""
-    pipeline = Pipeline(camera, models, thumbnails=thumbnails, joined=recording.joined)
-    return play(recording, pipeline, progress)
-
-
-def play(recording: Recording, pipeline: Pipeline, progress: Callable[[float], None] | None = None) -> Iterator[Batch]:
-    problem, done_s = recording.problem, 0.0
-    try:
-        for time_s, events in () if problem else _steps(recording, pipeline):
-            if (step_s := time_s - recording.start_s - done_s) >= REPORT_INTERVAL_S:
-                events += pipeline.coverage()
-                done_s += step_s
-                if progress:
-                    progress(step_s)
-            if events:
-                yield Batch(events)
-    except InputError as error:
-        problem = str(error)
-    yield Batch(list(pipeline.finish()), problem=problem or _damage(recording, pipeline) or recording.caution)
-    if progress:
-        progress(max(0.0, recording.duration_s - done_s))
-
-
-def _steps(recording: Recording, pipeline: Pipeline) -> Iterator[tuple[float, list[Event]]]:
-    if recording.frames:
-        for picture in read_frames(recording.frames, recording.start_s, pipeline):
-            yield picture.time_s, list(pipeline.watch([picture]))
-        return
-    with open_video(recording.path) as container:
-        pipeline.begin(container.streams.video[0].codec_context)
-        for packet in timed_packets(recording.path, container, recording.start_s):
-            yield time_of(packet), list(pipeline.feed(packet))
-
-
-def _damage(recording: Recording, pipeline: Pipeline) -> str | None:
-    if pipeline.watcher.seen_s < 0:
-        return f"{recording.path}: truncated or damaged: not one frame could be decoded. Copy it again."
-    if count := pipeline.counts["damaged_frames"]:
-        return f"{recording.path}: damaged or truncated in {count} place(s), which were left out. Copy it again."
-    return None
 
 
 def _list(source: Path, camera: Camera, timezone: tzinfo) -> list[Recording]:
