@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 import av
 
 from edge.video.decoding import Decoder, Packet
-from edge.video.passage import Passage
 from edge.video.picture import Picture
 from edge.video.settings import Camera
-from edge.video.tracks import TrackMaker
-from edge.video.watcher import Watcher
+from edge.video.tracking.camera_tracker import CameraTracker
+from edge.video.tracking.track_builder import TrackBuilder
+from edge.video.tracking.tracklet import Tracklet
 from models.catalog import Models
 from protocol.messages import Coverage, Event, Track
 
@@ -19,10 +19,11 @@ from protocol.messages import Coverage, Event, Track
 class Pipeline:
     def __init__(self, camera: Camera, models: Models, *, thumbnails: bool, joined: bool = False) -> None:
         self.camera = camera
-        self._maker = TrackMaker(camera, models, thumbnails=thumbnails)
+        self._builder = TrackBuilder(camera, models, thumbnails=thumbnails)
         self._decoder: Decoder | None = None
-        self.watcher = Watcher(camera, models.detector, joined=joined)
+        self.tracker = CameraTracker(camera, models, joined=joined)
         self.counts: Counter[str] = Counter()
+        self.watcher = self.tracker
 
     @property
     def asleep(self) -> bool:
@@ -30,7 +31,7 @@ class Pipeline:
         return False
 
     def begin(self, codec: av.VideoCodecContext) -> None:
-        self._decoder = Decoder(codec, self.camera.rotate, self.watcher, self.counts)
+        self._decoder = Decoder(codec, self.camera.rotate, self.tracker, self.counts)
 
     def feed(self, packet: Packet) -> Iterator[Event]:
         assert self._decoder is not None
@@ -38,10 +39,10 @@ class Pipeline:
 
     def watch(self, pictures: Iterable[Picture]) -> Iterator[Event]:
         for picture in pictures:
-            if self.watcher.wants(picture.time_s):
-                if not self.watcher.continues(picture):
+            if self.tracker.wants(picture.time_s):
+                if not self.tracker.continues(picture):
                     yield from self._cut()
-                yield from self._tracks(self.watcher.see(picture))
+                yield from self._tracks(self.tracker.see(picture))
 
     def skip(self) -> None:
         """Packets are being left out."""
@@ -54,7 +55,7 @@ class Pipeline:
         yield from self._cut()
 
     def coverage(self) -> list[Coverage]:
-        return self.vouch(self.watcher.since_s, self.watcher.complete_s)
+        return self.vouch(self.tracker.since_s, self.tracker.complete_s)
 
     def vouch(self, since_s: float, until_s: float) -> list[Coverage]:
         if not -math.inf < since_s < until_s:
@@ -62,14 +63,14 @@ class Pipeline:
         camera = self.camera
         return [Coverage(source=camera.name, role="camera", zones=(camera.zone,), since_s=since_s, until_s=until_s)]
 
-    def track(self, passage: Passage) -> Track:
-        return self._maker.track(passage)
+    def track(self, tracklet: Tracklet) -> Track:
+        return self._builder.build(tracklet)
 
     def _cut(self) -> Iterator[Event]:
-        yield from self._tracks(self.watcher.finish())
+        yield from self._tracks(self.tracker.finish())
         yield from self.coverage()
 
-    def _tracks(self, passages: Iterable[Passage]) -> Iterator[Event]:
-        for passage in passages:
+    def _tracks(self, tracklets: Iterable[Tracklet]) -> Iterator[Event]:
+        for tracklet in tracklets:
             self.counts["tracks"] += 1
-            yield self.track(passage)
+            yield self.track(tracklet)

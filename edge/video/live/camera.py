@@ -9,7 +9,7 @@ from edge.source import Batch
 from edge.video.live.address import addresses
 from edge.video.live.receiver import PacketReceiver, ReceivedPacket
 from edge.video.pipeline import Pipeline
-from edge.video.watcher import LOOK_INTERVAL_S, MAX_GAP_S
+from edge.video.tracking.camera_tracker import LOOK_INTERVAL_S, MAX_GAP_S
 from protocol.health import SourceHealth
 from protocol.messages import Event
 
@@ -29,7 +29,7 @@ class LiveCamera:
         self._receiver = PacketReceiver(addresses(pipeline.camera))
         self._last: ReceivedPacket | None = None  # None while the stream is interrupted
         self._pictured_s = self._vouched_s = time.monotonic()
-        self._seen_s = pipeline.watcher.seen_s
+        self._seen_s = pipeline.tracker.seen_s
         self._told = ""
         self._shedding = False
 
@@ -64,7 +64,7 @@ class LiveCamera:
             pipeline.counts["shed_frames"] += shed
             pipeline.skip()
         if not self._shedding:
-            pipeline.watcher.interval_s = LOOK_INTERVAL_S * (2 if behind_s > HURRY_S else 1)
+            pipeline.tracker.interval_s = LOOK_INTERVAL_S * (2 if behind_s > HURRY_S else 1)
             yield from pipeline.feed(arrival.packet)
         self._check_pictures()
 
@@ -74,8 +74,8 @@ class LiveCamera:
             yield from self._pipeline.finish()
 
     def _check_pictures(self) -> None:
-        if self._pipeline.asleep or self._shedding or self._pipeline.watcher.seen_s != self._seen_s:
-            self._seen_s, self._pictured_s = self._pipeline.watcher.seen_s, time.monotonic()
+        if self._pipeline.asleep or self._shedding or self._pipeline.tracker.seen_s != self._seen_s:
+            self._seen_s, self._pictured_s = self._pipeline.tracker.seen_s, time.monotonic()
         elif time.monotonic() - self._pictured_s > WATCHDOG_S:
             self._receiver.reconnect()
 

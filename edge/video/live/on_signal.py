@@ -8,7 +8,7 @@ from edge.video.decoding import Packet, time_of
 from edge.video.pipeline import Pipeline
 from edge.video.settings import Camera
 from edge.video.swipes import RecentSwipes
-from edge.video.watcher import MAX_GAP_S
+from edge.video.tracking.camera_tracker import MAX_GAP_S
 from models.catalog import Models
 from protocol.messages import Coverage, Event, Track
 
@@ -41,7 +41,7 @@ class OnSignalPipeline(Pipeline):
         if not self._is_called():
             yield from self._sleep()
             return
-        self.watcher.blind_until_s = self.watcher.blind_until_s if self._awake else self._until_s
+        self.tracker.blind_until_s = self.tracker.blind_until_s if self._awake else self._until_s
         packets, self._awake = [packet] if self._awake else list(self._kept), True
         for each in packets:
             yield from _tracks(super().feed(each))
@@ -57,10 +57,10 @@ class OnSignalPipeline(Pipeline):
 
     def coverage(self) -> list[Coverage]:
         """One span, asleep or awake: all that this mode will ever give of it has been given."""
-        return self.vouch(self._since_s, max(self._until_s, self.watcher.complete_s if self._awake else -math.inf))
+        return self.vouch(self._since_s, max(self._until_s, self.tracker.complete_s if self._awake else -math.inf))
 
     def _is_called(self) -> bool:
-        busy = self._awake and self.watcher.complete_s < self.watcher.seen_s
+        busy = self._awake and self.tracker.complete_s < self.tracker.seen_s
         return self._swipes.any_between(
             self.camera.zone, self._now_s - AFTER_S - busy * OVERTIME_S, self._now_s + BEFORE_S
         )
@@ -69,7 +69,7 @@ class OnSignalPipeline(Pipeline):
         if self._awake:
             self._awake = False
             yield from _tracks(super().finish())
-            self._until_s = max(self._until_s, self.watcher.seen_s)
+            self._until_s = max(self._until_s, self.tracker.seen_s)
         self._until_s = max(self._until_s, self._now_s - BEFORE_S)
 
     def _keep(self, packet: Packet) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from edge.video.decoding import Packet, stamp
 from edge.video.live.address import READ_TIMEOUT_S
-from edge.video.watcher import LOOK_INTERVAL_S
+from edge.video.tracking.camera_tracker import LOOK_INTERVAL_S
 
 # How much slower than the box's a camera's clock may run.
 DRIFT = 0.002

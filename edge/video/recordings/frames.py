@@ -42,7 +42,7 @@ def timed_frames(
 def read_frames(frames: Sequence[StillFrame], start_s: float, pipeline: Pipeline) -> Iterator[Picture]:
     """Those that the pipeline wants. One that cannot be read is counted and left out."""
     for frame in frames:
-        if pipeline.watcher.wants(start_s + frame.offset_s):
+        if pipeline.tracker.wants(start_s + frame.offset_s):
             try:
                 pixels = cv2.imdecode(np.fromfile(frame.path, np.uint8), cv2.IMREAD_COLOR)
             except (OSError, cv2.error):

@@ -11,7 +11,7 @@ from edge.video.recordings.files import duration_s, open_video
 from edge.video.recordings.frames import ASSUMED_FPS, FRAME_SUFFIXES, StillFrame, timed_frames
 from edge.video.recordings.names import created_s, named_time_s, natural_order, unix_s
 from edge.video.settings import Camera
-from edge.video.watcher import MAX_GAP_S
+from edge.video.tracking.camera_tracker import MAX_GAP_S
 from protocol.errors import InputError
 
 VIDEO_SUFFIX = re.compile(

@@ -100,7 +100,7 @@ def _steps(recording: Recording, pipeline: Pipeline) -> Iterator[tuple[float, li
 
 
 def _damage(recording: Recording, pipeline: Pipeline) -> str | None:
-    if pipeline.watcher.seen_s < 0:
+    if pipeline.tracker.seen_s < 0:
         return f"{recording.path}: truncated or damaged: not one frame could be decoded. Copy it again."
     if count := pipeline.counts["damaged_frames"]:
         return f"{recording.path}: damaged or truncated in {count} place(s), which were left out. Copy it again."

@@ -7,7 +7,7 @@ import pytest
 from edge.video.decoding import Decoder
 from edge.video.picture import Picture
 from edge.video.recordings.files import open_video, timed_packets
-from edge.video.watcher import Watcher
+from edge.video.tracking.camera_tracker import CameraTracker
 from tests.edge.video.footage import (
     START_S,
     STEM,
@@ -49,13 +49,13 @@ def test_skipping_loses_no_passage(tmp_path, suffix, options):
 
 
 def test_a_still_scene_is_decoded_at_key_frames_only(tmp_path):
-    path, watcher, seen_s = write(tmp_path / "still.mp4", filmed([], 12)), Watcher(camera(""), builtin().detector), []
+    path, tracker, seen_s = write(tmp_path / "still.mp4", filmed([], 12)), CameraTracker(camera(""), builtin()), []
     with open_video(path) as container:
-        decoder = Decoder(container.streams.video[0].codec_context, 0, watcher, Counter())
+        decoder = Decoder(container.streams.video[0].codec_context, 0, tracker, Counter())
         for packet in timed_packets(path, container, 0):
             for picture in decoder.feed(packet):
                 seen_s.append(picture.time_s)
-                list(watcher.see(picture))
+                list(tracker.see(picture))
     assert [time_s for time_s in seen_s if time_s > 2] == list(range(3, 12))
 
 

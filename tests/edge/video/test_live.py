@@ -13,7 +13,7 @@ from edge.video.live import address
 from edge.video.live import camera as live
 from edge.video.live.stream_clock import StreamClock
 from edge.video.placement import check_camera
-from edge.video.watcher import Watcher
+from edge.video.tracking.camera_tracker import CameraTracker
 from protocol.errors import InputError
 from protocol.messages import Coverage
 from tests.brokers import wait_until
@@ -109,9 +109,11 @@ def test_packets_that_give_no_picture_lead_to_a_new_connection(server, monkeypat
 
 
 def test_a_box_that_is_too_slow_sheds_frames_and_catches_up(server, monkeypatch):
-    see, pauses_s = Watcher.see, [2.0]
+    see, pauses_s = CameraTracker.see, [2.0]
     monkeypatch.setattr(live, "SHED_S", 1.5)
-    monkeypatch.setattr(Watcher, "see", lambda *given: time.sleep(pauses_s.pop() if pauses_s else 0) or see(*given))
+    monkeypatch.setattr(
+        CameraTracker, "see", lambda *given: time.sleep(pauses_s.pop() if pauses_s else 0) or see(*given)
+    )
     with Viewing(server.url("plain")) as viewing:
         wait_until(lambda: viewing.count("shed_frames") and events(viewing.batches, Coverage), 30)
     assert viewing.count("reconnections") == 0

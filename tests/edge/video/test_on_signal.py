@@ -53,7 +53,7 @@ def test_swipes_whose_stretches_touch_count_nobody_twice(clip):
 
 def test_without_a_swipe_nothing_is_decoded_and_the_zone_is_not_held(clip):
     batches, pipeline = watch(clip, {})
-    assert pipeline.watcher.seen_s < 0
+    assert pipeline.tracker.seen_s < 0
     assert events(batches, Coverage)[-1].until_s - START_S == pytest.approx(33 - BEFORE_S, abs=0.2)
 
 
