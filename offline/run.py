@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import cv2
 
-from central.store.database import SCHEMA, migrate, transaction
+from central.store.database import transaction
 from central.store.events import store_events
 from edge.signals.settings import SignalSource
 from edge.source import Batch
@@ -35,15 +35,6 @@ class Clip:
         """Zone, start and end. A clip that declares no length is given a day."""
         start_s = self.recording.start_s
         return self.camera.zone, start_s, start_s + (self.recording.duration_s or LONGEST_CLIP_S)
-
-
-def memory_store() -> sqlite3.Connection:
-    """A store that leaves no face on any disk, however the process ends."""
-    db = sqlite3.connect(":memory:", isolation_level=None)
-    db.row_factory = sqlite3.Row
-    db.executescript("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")
-    migrate(db, SCHEMA)
-    return db
 
 
 def find_clips(cameras: Sequence[Camera], timezone: ZoneInfo) -> tuple[list[Clip], list[str]]:
