@@ -20,8 +20,8 @@ from benchmarks.service import RunningCentral, new_traffic, running_central
 from central.aggregation.aggregator import is_current, rebuild
 from central.inference.timing import Delay
 from central.store.database import FILE_NAME, counter, mark_decided, open_store
-from central.store.disk import sync
 from edge.uplink import WINDOW, Uplink
+from formats.atomic import sync
 from protocol.codec import encode
 from protocol.connection import Connection, Message
 from protocol.messages import Signal, Track

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from central.store.database import mark_changed
+from central.store.boxes import add_doubt
 from protocol.health import CLEARANCE_S, Clock
 from protocol.receipts import Doubt
 
@@ -18,7 +18,7 @@ LATEST_S = 2**33
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ClockMeasurement:
     error_s: float  # the box's clock less central's, now
     doubts: tuple[Doubt, ...]
 
@@ -27,28 +27,21 @@ class Verdict:
         return abs(self.error_s) <= CLOCK_TOLERANCE_S
 
 
-def judge_clock(clock: Clock, received_s: float) -> Verdict | None:
+def measure_clock(clock: Clock, received_s: float) -> ClockMeasurement | None:
     """None if the message was too long on its way: delay must not be taken for a slow clock."""
     if clock.central_s is None or abs(received_s - clock.central_s) > ROUND_TRIP_S:
         return None
     true_base_s = (received_s + clock.central_s) / 2 - clock.monotonic_s
-    return Verdict(clock.stretches[-1].base_s - true_base_s, tuple(_doubts(clock, true_base_s)))
+    return ClockMeasurement(clock.stretches[-1].base_s - true_base_s, tuple(_doubts(clock, true_base_s)))
 
 
 def record_doubt(db: sqlite3.Connection, box: str, doubt: Doubt) -> None:
-    """Add a doubt with its margin, joined to those that it overlaps. Call it inside a transaction."""
-    since_s, until_s = doubt.since_s - MARGIN_S, doubt.until_s + MARGIN_S
-    overlapping = "FROM doubts WHERE box = ? AND until_s >= ? AND since_s <= ?"
-    spans = [tuple(row) for row in db.execute(f"SELECT since_s, until_s {overlapping}", (box, since_s, until_s))]
-    joined = (min([since_s, *(span[0] for span in spans)]), max([until_s, *(span[1] for span in spans)]))
-    if spans != [joined]:
-        db.execute(f"DELETE {overlapping}", (box, since_s, until_s))
-        db.execute("INSERT INTO doubts VALUES (?, ?, ?)", (box, *joined))
-        mark_changed(db)
+    """Call it inside a transaction."""
+    add_doubt(db, box, doubt.since_s - MARGIN_S, doubt.until_s + MARGIN_S)
 
 
 def _doubts(clock: Clock, true_base_s: float) -> Iterator[Doubt]:
-    """Each faulty stretch twice: when its events claim to be, and when they are missing."""
+    """A stretch with a wrong clock is doubted twice: at the times on its events, and at their true times."""
     current = clock.stretches[-1]
     for stretch in clock.stretches:
         until_s = stretch.until_s + (CLEARANCE_S if stretch is current else 0)

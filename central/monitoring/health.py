@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from central.monitoring.certificates import expiry_warnings, pem_expiry_s
-from central.monitoring.clocks import Verdict
+from central.monitoring.clocks import ClockMeasurement
 from protocol.codec import MessageError
 from protocol.health import STATUS_INTERVAL_S, UNANSWERED_S, BoxStatus, CentralStatus
 
@@ -51,8 +51,8 @@ class _Record:
     status: BoxStatus = field(default_factory=lambda: BoxStatus(state="online", instance="unheard"))
     state: State = "online"
     former_instance: str = ""
-    verdict: Verdict | None = None
-    namesake_s: float | None = None
+    measured: ClockMeasurement | None = None
+    duplicate_name_s: float | None = None
     doubted_s: float | None = None
     dropped_s: float | None = None
 
@@ -62,14 +62,16 @@ class Fleet:
 
     def __init__(self, expected: Iterable[str], now_s: float) -> None:
         self.instance = secrets.token_hex(8)  # central's own
-        self._rival_s: float | None = None
+        self._other_central_s: float | None = None
         self._lock = threading.Lock()
         self._records = {box: _Record(now_s) for box in expected}
         self._stored: Counter[str] = Counter()
         self._set_aside: Counter[tuple[str, str]] = Counter()
         self._set_aside_s: defaultdict[tuple[str, str], float] = defaultdict(float)
 
-    def hear(self, box: str, status: BoxStatus, verdict: Verdict | None, now_s: float, *, retained: bool) -> None:
+    def hear(
+        self, box: str, status: BoxStatus, measured: ClockMeasurement | None, now_s: float, *, retained: bool
+    ) -> None:
         with self._lock:
             record = self._records.setdefault(box, _Record(now_s))
             if status.state == "lost":
@@ -79,17 +81,17 @@ class Fleet:
                 return
             if status.instance != record.status.instance:
                 if status.instance == record.former_instance and not retained:  # restarts never alternate
-                    record.namesake_s = now_s
-                record.former_instance, record.verdict = record.status.instance, None
+                    record.duplicate_name_s = now_s
+                record.former_instance, record.measured = record.status.instance, None
             if status.outbox.dropped > record.status.outbox.dropped:
                 record.dropped_s = now_s
             record.status, record.state, record.heard_s = status, status.state, now_s
-            record.verdict = verdict or record.verdict
-            record.doubted_s = now_s if verdict and verdict.doubts else record.doubted_s
+            record.measured = measured or record.measured
+            record.doubted_s = now_s if measured and measured.doubts else record.doubted_s
 
     def hear_central(self, status: CentralStatus, now_s: float, *, retained: bool) -> None:
         if status.state == "online" and status.instance != self.instance and not retained:
-            self._rival_s = now_s
+            self._other_central_s = now_s
 
     def forget_absent(self, known: Container[str], now_s: float) -> None:
         """Drop the boxes that are neither known to the store nor online."""
@@ -119,7 +121,7 @@ class Fleet:
             return SiteHealth(warnings, boxes, dict(self._stored), dict(self._set_aside))
 
     def _traffic_warnings(self, now_s: float) -> Iterator[str]:
-        if _recent(self._rival_s, now_s):
+        if _recent(self._other_central_s, now_s):
             yield "Another central has been using this broker, and may have taken events meant for this one. Stop one."
         for (box, reason), count in sorted(self._set_aside.items()):
             if _recent(self._set_aside_s[box, reason], now_s):
@@ -139,7 +141,7 @@ def _box_health(name: str, record: _Record, usual_models: str | None, now_s: flo
         *_status_warnings(record, usual_models, now_s),
         *expiry_warnings("Its certificate", expiry_s, now_s),
     )
-    error_s = record.verdict.error_s if record.verdict else None
+    error_s = record.measured.error_s if record.measured else None
     return BoxHealth(name, state, record.heard_s, error_s, status, warnings, expiry_s)
 
 
@@ -148,13 +150,13 @@ def _presence_warnings(state: State, record: _Record, now_s: float) -> Iterator[
         yield "It is not reporting, so alerts in its zones wait. Check it, or run `doorsight forget-box` if it is gone."
     elif state == "stopped" and record.status.clock:
         yield "It was stopped, so alerts in its zones wait. Start it, or run `doorsight forget-box` if it is gone."
-    if _recent(record.namesake_s, now_s):
+    if _recent(record.duplicate_name_s, now_s):
         yield "Two boxes have been using this name. Give each its own with `doorsight add-box`."
 
 
 def _clock_warnings(record: _Record, now_s: float) -> Iterator[str]:
-    if record.verdict and not record.verdict.right:
-        error_s, clock = record.verdict.error_s, record.status.clock
+    if record.measured and not record.measured.right:
+        error_s, clock = record.measured.error_s, record.status.clock
         suspect = "It says that it is synchronised, so check central's too." if clock and clock.synchronised else ""
         yield (
             f"Its clock is {abs(error_s):.0f} s {'ahead of' if error_s > 0 else 'behind'} central's, so its zones "

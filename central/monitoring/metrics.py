@@ -11,7 +11,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from central.monitoring.health import BoxHealth, SiteHealth
+from central.store.alerts import count_standing
 from central.store.database import open_store
+from central.store.totals import count_ids_by_state
 
 Labels = TypeVar("Labels", bound=tuple[str, ...])
 BOX_GAUGES: dict[str, tuple[str, Callable[[BoxHealth], float | None]]] = {
@@ -52,10 +54,10 @@ def _central(health: SiteHealth, state: Path) -> Iterator[Metric]:
 
 def _store(state: Path) -> Iterator[Metric]:
     with closing(open_store(state)) as db:
-        identities = db.execute("SELECT state, count(*) FROM identities GROUP BY state").fetchall()
-        alerts = db.execute("SELECT kind, count(*) FROM alerts WHERE withdrawn_s IS NULL GROUP BY kind").fetchall()
-    yield _family("identities", "IDs in each state.", "state", {(row[0],): row[1] for row in identities})
-    yield _family("alerts", "Standing alerts.", "kind", {(row[0],): row[1] for row in alerts})
+        identities = {(state,): count for state, count in count_ids_by_state(db).items()}
+        alerts = {(kind,): count for kind, count in count_standing(db).items()}
+    yield _family("identities", "IDs in each state.", "state", identities)
+    yield _family("alerts", "Standing alerts.", "kind", alerts)
 
 
 def _boxes(boxes: Sequence[BoxHealth]) -> Iterator[Metric]:

@@ -11,7 +11,7 @@ from central.alert_kinds import SEVERITIES
 from central.config.daemon import CentralSettings
 from central.config.policy import Policy
 from central.privacy.retention import HOUR_S
-from central.store.database import transaction
+from central.store.deliveries import ChangedAlert, changed_alerts, move_cursor, note_sent
 
 # To one step: alerts looked at, and messages sent. Raising them clears a burst sooner, and delays judging.
 STEP_ALERTS, STEP_MESSAGES = 1_000, 50
@@ -19,7 +19,7 @@ STEP_ALERTS, STEP_MESSAGES = 1_000, 50
 
 @dataclass(frozen=True)
 class Channel:
-    """One destination's place in the alerts' revisions. It is kept in the store, so a restart loses nothing."""
+    """One destination. Its cursor over the alerts is kept in the store, so a restart loses nothing."""
 
     name: str
     db: sqlite3.Connection
@@ -29,50 +29,32 @@ class Channel:
 
     def catch_up(self, now_s: float) -> bool:
         """Deal with the next alerts in order. Return False if the destination did not take one."""
-        rows = self.db.execute(
-            """SELECT alerts.*, tracks.name AS track_name, camera, trusted, sent_alerts.severity AS sent,
-                   alerts.name IN (SELECT alert FROM reviews WHERE status = 'dismissed') AS dismissed
-               FROM alerts JOIN tracks ON tracks.id = track LEFT JOIN doors ON doors.zone = alerts.zone
-               LEFT JOIN sent_alerts ON alert = alerts.name AND channel = ?1
-               WHERE revision > coalesce((SELECT revision FROM channels WHERE name = ?1), 0)
-               ORDER BY revision LIMIT ?2""",
-            (self.name, STEP_ALERTS),
-        ).fetchall()
-        due = [alert for alert in rows if self._is_news(alert, now_s)]
+        changed = changed_alerts(self.db, self.name, STEP_ALERTS)
+        due = [alert for alert in changed if self._is_news(alert, now_s)]
         for alert in due[:STEP_MESSAGES]:
             if not self.send(self._message(alert)):
                 return False
-            self._note_sent(alert)
-        if rows and len(due) <= STEP_MESSAGES:
-            self._advance(rows[-1])
+            note_sent(self.db, self.name, alert)
+        if changed and len(due) <= STEP_MESSAGES:
+            move_cursor(self.db, self.name, changed[-1].revision)
         return True
 
-    def _is_news(self, alert: sqlite3.Row, now_s: float) -> bool:
-        if alert["withdrawn_s"] is not None:
-            return alert["sent"] is not None
+    def _is_news(self, alert: ChangedAlert, now_s: float) -> bool:
+        if alert.withdrawn:
+            return alert.sent_severity is not None
         rank = SEVERITIES.index
-        least = rank(alert["sent"]) + 1 if alert["sent"] else rank(self.settings.notify_severity)
-        fresh = now_s - alert["time_s"] < self.settings.notify_hours * HOUR_S
-        return bool(alert["trusted"]) and not alert["dismissed"] and fresh and rank(alert["severity"]) >= least
+        least = rank(alert.sent_severity) + 1 if alert.sent_severity else rank(self.settings.notify_severity)
+        fresh = now_s - alert.time_s < self.settings.notify_hours * HOUR_S
+        return alert.door_trusted and not alert.dismissed and fresh and rank(alert.severity) >= least
 
-    def _message(self, alert: sqlite3.Row) -> bytes:
+    def _message(self, alert: ChangedAlert) -> bytes:
         return msgspec.json.encode(
             {
-                "event_type": alert["kind"] if alert["withdrawn_s"] is None else "withdrawn",
-                "alert": alert["name"],
-                "time": datetime.fromtimestamp(round(alert["time_s"], 3), self.policy.timezone),
-                **{column: alert[column] for column in ("kind", "severity", "zone", "camera")},
-                "id": alert["badge"],
-                "track": alert["track_name"],
+                "event_type": "withdrawn" if alert.withdrawn else alert.kind,
+                "alert": alert.name,
+                "time": datetime.fromtimestamp(round(alert.time_s, 3), self.policy.timezone),
+                **{field: getattr(alert, field) for field in ("kind", "severity", "zone", "camera")},
+                "id": alert.badge,
+                "track": alert.track,
             }
         )
-
-    def _note_sent(self, alert: sqlite3.Row) -> None:
-        with transaction(self.db):
-            self.db.execute("DELETE FROM sent_alerts WHERE alert = ? AND channel = ?", (alert["name"], self.name))
-            if alert["withdrawn_s"] is None:
-                statement = "INSERT INTO sent_alerts SELECT name, ?, ? FROM alerts WHERE name = ?"
-                self.db.execute(statement, (self.name, alert["severity"], alert["name"]))
-
-    def _advance(self, alert: sqlite3.Row) -> None:
-        self.db.execute("INSERT OR REPLACE INTO channels VALUES (?, ?)", (self.name, alert["revision"]))

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 import msgspec
 
+from central.alert_kinds import AlertKind
 from protocol.topics import CENTRAL, topic
 
-EVENT_TYPES = ("wrong-face", "tailgate", "unbadged", "withdrawn")
+EVENT_TYPES = (*AlertKind, "withdrawn")
 CONNECTED = {
     "device_class": "connectivity",
     "value_template": "{{ 'ON' if value_json.state == 'online' else 'OFF' }}",

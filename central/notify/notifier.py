@@ -17,7 +17,8 @@ from central.config.policy import Policy
 from central.notify import home_assistant
 from central.notify.channel import STEP_MESSAGES, Channel
 from central.notify.webhook import Webhook
-from central.store.database import counter, open_store, transaction
+from central.store.database import counter, open_store
+from central.store.deliveries import ChangedLink, changed_links, note_announced
 from protocol.topics import CENTRAL, topic
 
 WEBHOOK_POLL_S = 0.2
@@ -76,29 +77,15 @@ class Notifier:
         """After each rebuild, tell of the IDs that have become linked or ceased to be."""
         if (rebuild := counter(self._db, "concluded")) == self._announced_rebuild:
             return
-        changes = self._db.execute(
-            """SELECT badge, since_s, coalesce(state, 'expired') AS state, coalesce(confidence, 0) AS confidence
-               FROM (SELECT badge, since_s FROM identities UNION SELECT badge, since_s FROM announced_links)
-               LEFT JOIN identities USING (badge, since_s) LEFT JOIN announced_links AS told USING (badge, since_s)
-               WHERE (state IS 'linked') = (told.badge IS NULL) ORDER BY since_s LIMIT ?""",
-            (STEP_MESSAGES,),
-        ).fetchall()
+        changes = changed_links(self._db, STEP_MESSAGES)
         if told := list(takewhile(self._publish_link, changes)):
-            self._note_links(told)
+            note_announced(self._db, told)
         if not changes:
             self._announced_rebuild = rebuild
 
-    def _publish_link(self, link: sqlite3.Row) -> bool:
-        message = {"id": link["badge"], "state": link["state"], "confidence": round(link["confidence"], 4)}
+    def _publish_link(self, link: ChangedLink) -> bool:
+        message = {"id": link.badge, "state": link.state, "confidence": round(link.confidence, 4)}
         return self._publish(topic(CENTRAL, "identity"), msgspec.json.encode(message), False)
-
-    def _note_links(self, links: list[sqlite3.Row]) -> None:
-        """Select from identities again, so that an ID erased meanwhile is not written back."""
-        remember = "INSERT INTO announced_links SELECT badge, since_s FROM identities WHERE (badge, since_s) = (?, ?)"
-        forget = "DELETE FROM announced_links WHERE (badge, since_s) = (?, ?)"
-        with transaction(self._db):
-            for badge, since_s, state, _ in links:
-                self._db.execute(remember if state == "linked" else forget, (badge, since_s))
 
     def _serve_webhook(self, webhook: Webhook) -> None:
         wait_s = WEBHOOK_POLL_S

@@ -1,18 +1,11 @@
 """The site at a glance."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from central.privacy.audit import AuditContext
 from central.privacy.retention import DAY_S
-
-
-@dataclass(frozen=True)
-class Door:
-    zone: str
-    passages: int  # swipes met by their owner's face
-    trusted: bool  # its alerts are sent out
-    withheld: int  # alerts not raised, because swipes and faces were out of step around them
+from central.store.doors import DoorProgress, door_progress
+from central.store.totals import count_ids_by_state, count_tracks_since
 
 
 @dataclass(frozen=True)
@@ -21,13 +14,10 @@ class Overview:
     ids: int
     linked_ids: int
     unlisted_ids: int
-    doors: list[Door]
+    doors: list[DoorProgress]
 
 
 def overview(context: AuditContext) -> Overview:
-    db = context.db
-    (recent,) = db.execute("SELECT count(*) FROM tracks WHERE start_s > ?", (context.now_s - DAY_S,)).fetchone()
-    states = Counter(state for (state,) in db.execute("SELECT state FROM identities"))
-    rows = db.execute("SELECT zone, passages, trusted, withheld FROM doors ORDER BY withheld = 0, trusted, zone")
-    doors = [Door(zone, passages, bool(trusted), withheld) for zone, passages, trusted, withheld in rows]
-    return Overview(recent, states.total(), states["linked"], states["unlisted"], doors)
+    recent = count_tracks_since(context.db, context.now_s - DAY_S)
+    states = count_ids_by_state(context.db)
+    return Overview(recent, states.total(), states["linked"], states["unlisted"], door_progress(context.db))

@@ -10,8 +10,8 @@ from central.aggregation.aggregator import Aggregator
 from central.console.app import create_app
 from central.console.server import serve
 from central.monitoring.metrics import render_metrics
-from central.notify import Notifier
-from central.service.hub import Central, Hub
+from central.notify.notifier import Notifier
+from central.service.gateway import CentralConfig, Gateway
 from central.service.maintenance import Maintenance
 from central.store.database import open_store
 from protocol.codec import encode
@@ -25,32 +25,32 @@ STEP_S = 0.1
 log = logging.getLogger(__name__)
 
 
-def run_central(central: Central, stop: threading.Event, alive: Callable[[], None] = lambda: None) -> None:
+def run_central(central: CentralConfig, stop: threading.Event, alive: Callable[[], None] = lambda: None) -> None:
     """Run until `stop` is set. `alive` is called as the loop goes round, with or without a broker."""
     with ExitStack() as stack:
-        hub, maintenance, aggregator, notifier = _assemble(central, stack)
+        gateway, maintenance, aggregator, notifier = _assemble(central, stack)
         while not stop.is_set():
             maintenance.check()
             alive()
-            hub.ingest_for(STEP_S)
-            with hub.troubles.surviving("Drawing conclusions"):
+            gateway.ingest_for(STEP_S)
+            with gateway.faults.surviving("Drawing conclusions"):
                 aggregator.step(time.time())
             alive()
-            with hub.troubles.surviving("Sending alerts"):
-                notifier.step(time.time(), hub.boxes)
-            hub.other_warnings = notifier.warnings
-            hub.report_if_due()
-        hub.report("stopped")
+            with gateway.faults.surviving("Sending alerts"):
+                notifier.step(time.time(), gateway.boxes)
+            gateway.other_warnings = notifier.warnings
+            gateway.report_if_due()
+        gateway.report("stopped")
 
 
-def _assemble(central: Central, stack: ExitStack) -> tuple[Hub, Maintenance, Aggregator, Notifier]:
+def _assemble(central: CentralConfig, stack: ExitStack) -> tuple[Gateway, Maintenance, Aggregator, Notifier]:
     state, policy = central.state, central.policy
     connection = Connection(central.broker, FROM_BOXES, (topic(CENTRAL, "status"), encode(CentralStatus(state="lost"))))
-    hub = Hub(central, stack.enter_context(closing(open_store(state))), connection)
-    console = create_app(state, policy, health=hub.health, metrics=lambda: render_metrics(hub.health(), state))
+    gateway = Gateway(central, stack.enter_context(closing(open_store(state))), connection)
+    console = create_app(state, policy, health=gateway.health, metrics=lambda: render_metrics(gateway.health(), state))
     log.info("The console is at %s", stack.enter_context(serve(console, central.settings)))
-    maintenance = stack.enter_context(Maintenance(state, policy, central.roster, hub.troubles))
+    maintenance = stack.enter_context(Maintenance(state, policy, central.roster, gateway.faults))
     aggregator = stack.enter_context(Aggregator(state, policy))
-    notifier = stack.enter_context(Notifier(state, policy, central.settings, hub.notify))
+    notifier = stack.enter_context(Notifier(state, policy, central.settings, gateway.notify))
     stack.enter_context(connection)
-    return hub, maintenance, aggregator, notifier
+    return gateway, maintenance, aggregator, notifier

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from central.monitoring.clocks import Verdict, judge_clock, record_doubt
+from central.monitoring.clocks import ClockMeasurement, measure_clock, record_doubt
 from central.monitoring.health import Fleet
-from central.operations.boxes import note_box
 from central.privacy.tombstones import surviving
+from central.store.boxes import note_box
 from central.store.database import transaction
 from central.store.events import store_events
 from protocol.codec import MessageError, decode
@@ -28,7 +28,7 @@ LAZY_S = 2.0
 
 
 @dataclass
-class Post:
+class PendingWrite:
     """What one box has sent since the last commit."""
 
     events: list[Event] = field(default_factory=list)
@@ -36,13 +36,13 @@ class Post:
     stored: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
     status: BoxStatus | None = None
-    verdict: Verdict | None = None
+    measured: ClockMeasurement | None = None
 
 
 class Ingest:
     def __init__(self, db: sqlite3.Connection, fleet: Fleet, *, thumbnails: bool) -> None:
         self._db, self._fleet, self._thumbnails = db, fleet, thumbnails
-        self._posts: defaultdict[str, Post] = defaultdict(Post)
+        self._pending: defaultdict[str, PendingWrite] = defaultdict(PendingWrite)
         self._vector_bytes: dict[str, int] = {}
         self._event_s = self._committed_s = 0.0
         self._urgent = False
@@ -60,25 +60,25 @@ class Ingest:
 
     @property
     def holds_events(self) -> bool:
-        return any(post.events for post in self._posts.values())
+        return any(pending.events for pending in self._pending.values())
 
     def due(self, now_s: float) -> bool:
         quiet = not self._urgent and now_s - self._event_s > QUIET_S
-        return bool(self._posts) and not (quiet and 0 <= now_s - self._committed_s < LAZY_S)
+        return bool(self._pending) and not (quiet and 0 <= now_s - self._committed_s < LAZY_S)
 
-    def commit(self, now_s: float) -> dict[str, Post]:
+    def commit(self, now_s: float) -> dict[str, PendingWrite]:
         """Store all that was taken, or raise and forget it: the boxes still have it."""
-        posts, self._posts, self._urgent, self._committed_s = self._posts, defaultdict(Post), False, now_s
+        batch, self._pending, self._urgent, self._committed_s = self._pending, defaultdict(PendingWrite), False, now_s
         with transaction(self._db):
-            new = {box: self._store(box, post, now_s) for box, post in posts.items()}
+            new = {box: self._store(box, pending, now_s) for box, pending in batch.items()}
         for box, count in new.items():
             self._fleet.count_stored(box, count)
-        return posts
+        return batch
 
     def _take(self, address: Address, message: Message) -> None:
         if not message.payload and address.version == VERSION and is_name(address.box):
             if address.kind != "status":  # a box asks whether central is there; an empty receipt says so
-                self._posts.setdefault(address.box, Post())
+                self._pending.setdefault(address.box, PendingWrite())
                 self._urgent = True
             return
         content = decode(address, message.payload)
@@ -94,26 +94,26 @@ class Ingest:
             if parcel.descriptor:
                 self._check_size(parcel.descriptor)
             parcel = parcel if self._thumbnails else replace(parcel, thumbnail=b"")
-        post = self._posts[box]
-        post.stored.append(digest(message.payload))
+        pending = self._pending[box]
+        pending.stored.append(digest(message.payload))
         if isinstance(parcel, Doubt):
-            post.doubts.append(parcel)
+            pending.doubts.append(parcel)
         else:
-            post.events.append(parcel)
+            pending.events.append(parcel)
         if not isinstance(parcel, Coverage):
             self._event_s = message.received_s
             self.events_taken += 1
 
     def _take_status(self, box: str, status: BoxStatus, message: Message) -> None:
-        verdict = judge_clock(status.clock, message.received_s) if status.clock and not message.retained else None
-        self._fleet.hear(box, status, verdict, message.received_s, retained=message.retained)
-        post, self._urgent = self._posts[box], True
+        measured = measure_clock(status.clock, message.received_s) if status.clock and not message.retained else None
+        self._fleet.hear(box, status, measured, message.received_s, retained=message.retained)
+        pending, self._urgent = self._pending[box], True
         if status.state != "lost" and not message.retained:
-            post.status = status
-        if verdict:
-            post.verdict = verdict
-            post.doubts += verdict.doubts
-            post.stored.append(digest(message.payload))
+            pending.status = status
+        if measured:
+            pending.measured = measured
+            pending.doubts += measured.doubts
+            pending.stored.append(digest(message.payload))
 
     def _check_size(self, descriptor: Descriptor) -> None:
         if descriptor.model not in self._vector_bytes:
@@ -128,26 +128,26 @@ class Ingest:
         named = is_name(address.box)
         self._fleet.count_set_aside(address.box if named else "unnamed", error, message.received_s)
         if named and address.version == VERSION:
-            self._posts[address.box].refused.append(digest(message.payload))
+            self._pending[address.box].refused.append(digest(message.payload))
             self._urgent = True
 
-    def _store(self, box: str, post: Post, now_s: float) -> int:
-        for doubt in post.doubts:
+    def _store(self, box: str, pending: PendingWrite, now_s: float) -> int:
+        for doubt in pending.doubts:
             record_doubt(self._db, box, doubt)
-        if post.status:
-            note_box(self._db, box, live=post.status.clock is not None)
-        return store_events(self._db, box, surviving(self._db, post.events), now_s) if post.events else 0
+        if pending.status:
+            note_box(self._db, box, live=pending.status.clock is not None)
+        return store_events(self._db, box, surviving(self._db, pending.events), now_s) if pending.events else 0
 
 
-def receipts(post: Post, session: str, now_s: float) -> Iterator[Receipt]:
+def receipts(pending: PendingWrite, session: str, now_s: float) -> Iterator[Receipt]:
     """At least one, since even an empty receipt tells a box that central is there and what its clock reads."""
     step = DIGESTS_PER_RECEIPT
-    for start in range(0, max(len(post.stored), len(post.refused), 1), step):
+    for start in range(0, max(len(pending.stored), len(pending.refused), 1), step):
         yield Receipt(
             session=session,
             clock_s=now_s,
-            stored=tuple(post.stored[start : start + step]),
-            refused=tuple(post.refused[start : start + step]),
-            clock_right=bool(post.verdict and post.verdict.right),
-            doubts=post.verdict.doubts if post.verdict else (),
+            stored=tuple(pending.stored[start : start + step]),
+            refused=tuple(pending.refused[start : start + step]),
+            clock_right=bool(pending.measured and pending.measured.right),
+            doubts=pending.measured.doubts if pending.measured else (),
         )

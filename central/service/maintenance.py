@@ -23,7 +23,7 @@ STOP_TIMEOUT_S = 5.0
 log = logging.getLogger(__name__)
 
 
-class Troubles:
+class FaultRegister:
     """The parts of central that are failing now, each with a sentence for the operator."""
 
     def __init__(self) -> None:
@@ -58,9 +58,9 @@ class Maintenance:
         state: Path,
         policy: Policy,
         roster: Path | None,
-        troubles: Troubles,
+        faults: FaultRegister,
     ) -> None:
-        self._policy, self._roster, self._troubles = policy, roster, troubles
+        self._policy, self._roster, self._faults = policy, roster, faults
         self._db = open_store(state)
         self._loaded = self._seen = self._roster_version()
         load_roster(self._db, roster, policy.timezone)
@@ -86,14 +86,14 @@ class Maintenance:
                 self._reload_roster()
                 if time.monotonic() >= expire_s:
                     expire_s = time.monotonic() + RETENTION_INTERVAL_S
-                    with self._troubles.surviving("Retention"):
+                    with self._faults.surviving("Retention"):
                         expire(self._db, self._policy, time.time())
 
     def _reload_roster(self) -> None:
         """Load a changed file once it has held still for a poll, so that a half-written one is not taken whole."""
         before, self._seen = self._seen, self._roster_version()
         if self._seen == before != self._loaded:
-            with self._troubles.surviving("Reading the roster"):
+            with self._faults.surviving("Reading the roster"):
                 try:
                     load_roster(self._db, self._roster, self._policy.timezone)
                 except InputError:  # only another change can mend it

@@ -29,12 +29,12 @@ def edge(
 def central(config: Config) -> None:
     """Run central: store the boxes' events, draw conclusions, send alerts and serve the console."""
     from central.service.daemon import run_central
-    from central.service.hub import Central
+    from central.service.gateway import CentralConfig
     from cli.service.system import service
     from cli.site import load_site, state_folder
 
     site = load_site(config)
-    settings = Central(
+    settings = CentralConfig(
         state=state_folder(site, config),
         broker=site.mqtt,
         policy=site.policy,

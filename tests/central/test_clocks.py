@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from central.monitoring.clocks import MARGIN_S, judge_clock, record_doubt
+from central.monitoring.clocks import MARGIN_S, measure_clock, record_doubt
 from central.store.database import open_store
 from edge import clock
 from edge.clock import MOST_STRETCHES, ClockLog
@@ -27,7 +27,7 @@ def run(log, since, until, error_s=0):
 
 
 def verdict(log, uptime_s):
-    return judge_clock(log.report(NOW_S + uptime_s - 0.01), NOW_S + uptime_s + 0.01)
+    return measure_clock(log.report(NOW_S + uptime_s - 0.01), NOW_S + uptime_s + 0.01)
 
 
 def doubted(result, uptime_s):
@@ -40,7 +40,7 @@ def test_a_right_clock_is_in_no_doubt():
 
 
 def test_a_delayed_status_is_not_taken_for_a_slow_clock():
-    assert judge_clock(run(ClockLog(None), 0, 100).report(NOW_S + 100), NOW_S + 160) is None
+    assert measure_clock(run(ClockLog(None), 0, 100).report(NOW_S + 100), NOW_S + 160) is None
 
 
 @pytest.mark.parametrize("error_s", [HOUR_S, -HOUR_S])
@@ -54,7 +54,7 @@ def test_a_fault_mended_before_central_was_reachable_is_doubted_by_both_readings
 def test_only_the_time_since_the_last_verdict_is_doubted():
     log = run(ClockLog(None), 0, 1000)
     log.judged(log.report(None), right=True)
-    result = judge_clock(run(log, 1000, 1005).report(NOW_S + 1015), NOW_S + 1015)
+    result = measure_clock(run(log, 1000, 1005).report(NOW_S + 1015), NOW_S + 1015)
     assert (doubted(result, 900), doubted(result, 1002)) == (False, True)
 
 

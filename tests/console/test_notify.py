@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from central.config.daemon import CentralSettings
-from central.notify import Notifier
+from central.notify.notifier import Notifier
 from central.notify.webhook import Webhook
 from protocol.errors import InputError
 from protocol.health import BoxStatus, CentralStatus, SourceHealth
@@ -91,6 +91,8 @@ def test_slight_old_untrusted_and_overturned_alerts_stay_inside(outside):
     assert outside.news() == []
     lobby.db.execute("UPDATE doors SET trusted = 1")
     assert outside.news() == []
+    fresh = lobby.alert(lobby.face(120, zone="new"))
+    assert [message["alert"] for message in outside.news()] == [fresh]
 
 
 def test_an_alert_is_sent_again_only_if_it_grows_graver(outside):

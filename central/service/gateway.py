@@ -16,10 +16,11 @@ from central.config.daemon import CentralSettings
 from central.config.policy import Policy
 from central.monitoring.certificates import expiry_warnings, pem_expiry_s
 from central.monitoring.health import Fleet, SiteHealth
-from central.operations.boxes import known_boxes, unheard_names
+from central.operations.boxes import unheard_names
 from central.privacy.erasure import reapply
 from central.service.ingest import Ingest, receipts
-from central.service.maintenance import Troubles
+from central.service.maintenance import FaultRegister
+from central.store.boxes import known_boxes
 from protocol.codec import encode
 from protocol.connection import Connection
 from protocol.health import STATUS_INTERVAL_S, CentralStatus
@@ -43,7 +44,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Central:
+class CentralConfig:
     state: Path
     broker: Broker
     policy: Policy
@@ -51,11 +52,11 @@ class Central:
     roster: Path | None = None
 
 
-class Hub:
-    def __init__(self, central: Central, db: sqlite3.Connection, connection: Connection) -> None:
+class Gateway:
+    def __init__(self, central: CentralConfig, db: sqlite3.Connection, connection: Connection) -> None:
         self._central, self._db, self._connection = central, db, connection
-        self.troubles = Troubles()
-        with self.troubles.surviving("Finishing an erasure"):
+        self.faults = FaultRegister()
+        with self.faults.surviving("Finishing an erasure"):
             reapply(db, central.state)
         db.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_MS}")
         self.other_warnings: tuple[str, ...] = ()
@@ -89,14 +90,14 @@ class Hub:
         session, reported_s = self._reported
         if session != self._connection.session or time.monotonic() - reported_s >= STATUS_INTERVAL_S:
             self._reported = (self._connection.session, time.monotonic())
-            with self.troubles.surviving("Reading the store"):
+            with self.faults.surviving("Reading the store"):
                 self.boxes, self._unheard = known_boxes(self._db), unheard_names(self._db, self._central.policy)
             self._fleet.forget_absent(self.boxes, time.time())
             self.report("online")
 
     def report(self, state: Literal["online", "stopped"]) -> None:
         warnings = self.health().all_warnings
-        self._log_new([warning for warning in warnings if warning not in self.troubles.warnings])
+        self._log_new([warning for warning in warnings if warning not in self.faults.warnings])
         status = CentralStatus(state=state, instance=self._fleet.instance, warnings=warnings)
         while len(payload := encode(status)) > MAX_MESSAGE_BYTES:
             status = replace(status, warnings=status.warnings[:-1])
@@ -104,13 +105,13 @@ class Hub:
 
     def _commit(self) -> None:
         # A commit that writes nothing succeeds on a full disk too, so it is no sign of recovery.
-        with self.troubles.surviving("Storing events" if self._ingest.holds_events else "Answering boxes"):
-            for box, post in self._ingest.commit(time.time()).items():
-                for receipt in receipts(post, self._connection.session, time.time()):
+        with self.faults.surviving("Storing events" if self._ingest.holds_events else "Answering boxes"):
+            for box, pending in self._ingest.commit(time.time()).items():
+                for receipt in receipts(pending, self._connection.session, time.time()):
                     self._connection.publish(topic(box, "receipt"), encode(receipt))
 
     def _own_warnings(self, now_s: float) -> Iterator[str]:
-        yield from (*self.troubles.warnings, *self.other_warnings, *self._unheard)
+        yield from (*self.faults.warnings, *self.other_warnings, *self._unheard)
         if problem := self._connection.problem:
             yield f"No connection to the broker at {self._connection.address}: {problem}."
         if (free_bytes := shutil.disk_usage(self._central.state).free) < LOW_DISK_BYTES:
@@ -127,7 +128,7 @@ class Hub:
         self._logged = set(current)
 
 
-def _own_certificates(central: Central) -> Iterator[tuple[str, float | None]]:
+def _own_certificates(central: CentralConfig) -> Iterator[tuple[str, float | None]]:
     files = {
         "The certificate authority's certificate": central.broker.ca,
         "Central's certificate": central.broker.certificate,

@@ -1,0 +1,12 @@
+"""Counts over the whole site, for the overview and the metrics."""
+
+import sqlite3
+from collections import Counter
+
+
+def count_tracks_since(db: sqlite3.Connection, since_s: float) -> int:
+    return int(db.execute("SELECT count(*) FROM tracks WHERE start_s > ?", (since_s,)).fetchone()[0])
+
+
+def count_ids_by_state(db: sqlite3.Connection) -> Counter[str]:
+    return Counter(dict(db.execute("SELECT state, count(*) FROM identities GROUP BY state")))
