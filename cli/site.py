@@ -6,22 +6,24 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
+from msgspec.structs import replace
 
 from central.config.daemon import CentralSettings
 from central.config.policy import Hop, Policy, Privacy, Zone
-from edge.signals.settings import SignalSource
+from edge.signals.settings import MQTT, SERIAL, LogSource, MqttReader, SerialReader
 from edge.video.settings import Camera
-from formats.toml_file import BACKSLASH_FIX, TomlError, read_toml
+from formats.access.settings import SignalSource
+from formats.toml_file import BACKSLASH_FIX, Table, TomlError, explain_setting, parse_toml
 from protocol.errors import InputError
 from protocol.messages import Name
 from protocol.settings import Broker, Settings
 
 MODEL_CHOICES = ("auto", "builtin", "neural")
-Sourced = TypeVar("Sourced", Camera, SignalSource)
+SOURCE_KINDS: dict[str, type[SignalSource]] = {MQTT: MqttReader, SERIAL: SerialReader}
 
 
 class Site(Settings, frozen=True, kw_only=True):
@@ -59,16 +61,19 @@ def load_site(path: Path) -> Site:
     """Read a site.toml, or the one in a folder, with every path in it made absolute."""
     file = path / "site.toml" if path.is_dir() else path
     try:
-        site = read_toml(file, Site, partial(_convert, file.absolute().parent))
+        document = parse_toml(file)
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}. Give a site.toml or the folder that holds one.") from error
     except TomlError as error:
         raise InputError(f"{error} See docs/configuration.md.") from error
-    return msgspec.structs.replace(
+    tables = document.get("signals")
+    tables = document.pop("signals") if isinstance(tables, list) else []
+    site = _read_table(file, "", document, Site)
+    return replace(
         site,
         models=site.models if site.models in (None, *MODEL_CHOICES) else _path(file, "`models`", str(site.models)),
-        cameras=_anchored(file, "camera", site.cameras),
-        signals=_anchored(file, "signals", site.signals),
+        cameras=tuple(_anchor_camera(file, number, camera) for number, camera in enumerate(site.cameras, 1)),
+        signals=tuple(_read_source(file, number, table) for number, table in enumerate(tables, 1)),
     )
 
 
@@ -108,13 +113,30 @@ def _convert(folder: Path, kind: type, value: object) -> Path | ZoneInfo:
         raise ValueError(error) from error
 
 
-def _anchored(file: Path, heading: str, tables: Sequence[Sourced]) -> tuple[Sourced, ...]:
-    return tuple(
-        table
-        if "://" in table.source
-        else msgspec.structs.replace(table, source=_path(file, f"[[{heading}]] number {number}", table.source))
-        for number, table in enumerate(tables, 1)
-    )
+def _read_table(file: Path, place: str, table: object, kind: type[Table]) -> Table:
+    try:
+        return msgspec.convert(table, kind, dec_hook=partial(_convert, file.absolute().parent))
+    except msgspec.ValidationError as error:
+        raise InputError(f"{file}{place}{explain_setting(error, kind, Site)}. See docs/configuration.md.") from error
+
+
+def _read_source(file: Path, number: int, table: object) -> SignalSource:
+    """The start of `source` decides which settings the table may have."""
+    place = f"[[signals]] number {number}"
+    if not isinstance(table, dict):
+        raise InputError(f"{file}: `signals` must be a table headed [[signals]], with double brackets.")
+    if (scheme := re.match(r"\w+://", str(table.get("source")))) is None:
+        log = _read_table(file, f", in {place}", table, LogSource)
+        return replace(log, source=_path(file, place, log.source))
+    if scheme[0] not in SOURCE_KINDS:
+        raise InputError(f"{file}, in {place}: `source` must be a file, or begin with {' or '.join(SOURCE_KINDS)}.")
+    return _read_table(file, f", in {place}", table, SOURCE_KINDS[scheme[0]])
+
+
+def _anchor_camera(file: Path, number: int, camera: Camera) -> Camera:
+    if "://" in camera.source:
+        return camera
+    return replace(camera, source=_path(file, f"[[camera]] number {number}", camera.source))
 
 
 def _path(file: Path, place: str, text: str) -> str:

@@ -32,22 +32,27 @@ class TomlError(ValueError):
 def read_toml(path: Path, kind: type[Table], convert: Callable[[type, Any], Any] | None = None) -> Table:
     """`convert` makes the types that TOML lacks. An `OSError` is left to the caller, who knows what was meant."""
     try:
-        text = path.read_text("utf-8-sig")
-        return msgspec.convert(tomllib.loads(text), kind, dec_hook=convert)
-    except UnicodeDecodeError as error:
-        raise TomlError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise TomlError(f"{path}, {_explain_syntax(str(error), text)}.") from error
+        return msgspec.convert(parse_toml(path), kind, dec_hook=convert)
     except msgspec.ValidationError as error:
         raise TomlError(f"{path}{explain_setting(error, kind)}.") from error
 
 
-def explain_setting(error: msgspec.ValidationError, kind: type) -> str:
-    """The table, if any, then a colon, the key and the fix."""
+def parse_toml(path: Path) -> dict[str, Any]:
+    try:
+        text = path.read_text("utf-8-sig")
+        return tomllib.loads(text)
+    except UnicodeDecodeError as error:
+        raise TomlError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise TomlError(f"{path}, {_explain_syntax(str(error), text)}.") from error
+
+
+def explain_setting(error: msgspec.ValidationError, kind: type, top: type | None = None) -> str:
+    """The table, if any, then a colon, the key and the fix. `top` is the whole file's type, if `kind` is not."""
     complaint, _, where = str(error).partition(" - at `")
     table, key, wanted = _follow(inspect.type_info(kind), where)
     if match := re.fullmatch(r"Object contains unknown field `(.*)`", complaint, re.DOTALL):
-        return f"{table}: {_unknown(match[1], wanted, inspect.type_info(kind))}"
+        return f"{table}: {_unknown(match[1], wanted, inspect.type_info(top or kind))}"
     if match := re.fullmatch(r"Object missing required field `(.*)`", complaint):
         return f"{table}: {_missing(match[1], _fields(wanted)[match[1]])}"
     if complaint.startswith(("Expected", "Invalid", "Number", "Integer")):

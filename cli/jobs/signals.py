@@ -13,10 +13,11 @@ import msgspec
 from cli.jobs.signal_rows import csv_lines, json_lines
 from cli.site import Site, parse_timezone
 from cli.terminal import note, progress
+from edge.signals.log_reader import LogReader
 from edge.signals.logs import LogFiles, Logs, tell_if_late
-from edge.signals.reading import Log
-from edge.signals.settings import SignalSource
+from edge.signals.settings import LogSource
 from edge.uplink import Uplink
+from formats.access.settings import SignalSource
 from formats.toml_file import explain_setting
 from protocol.errors import InputError
 from protocol.messages import Signal
@@ -40,9 +41,9 @@ def describe_source(
     if isinstance(table["timezone"], str):
         table["timezone"] = parse_timezone(table["timezone"])
     try:
-        settings = msgspec.convert(table, SignalSource, dec_hook=lambda _, value: value)
+        settings = msgspec.convert(table, LogSource, dec_hook=lambda _, value: value)
     except msgspec.ValidationError as error:
-        raise InputError(f"An option is wrong{explain_setting(error, SignalSource)}. See docs/signals.md.") from error
+        raise InputError(f"An option is wrong{explain_setting(error, LogSource)}. See docs/signals.md.") from error
     return LogFiles(settings, timezone, [camera.zone for camera in site.cameras] if site else ())
 
 
@@ -76,16 +77,16 @@ def send_log(files: LogFiles, site: Site, config: Path) -> None:
     note(f"Central has stored all {count:,} signals, as source {files.settings.label!r} of box {site.box!r}.")
 
 
-def _listed_source(file: Path, sources: Sequence[SignalSource], name: str | None, timezone: ZoneInfo) -> SignalSource:
-    logs = [source for source in sources if not source.live]
+def _listed_source(file: Path, sources: Sequence[SignalSource], name: str | None, timezone: ZoneInfo) -> LogSource:
+    logs = [source for source in sources if isinstance(source, LogSource)]
     if name:
-        return next((log for log in logs if log.label == name), SignalSource(source=str(file), name=name))
+        return next((log for log in logs if log.label == name), LogSource(source=str(file), name=name))
     for log in logs:
         if file.resolve() in map(Path.resolve, [Path(log.source), *LogFiles(log, timezone).find()]):
             return log
     if len(logs) > 1:
         raise InputError(f"{file}: which log is it? Give --source with one of {', '.join(log.label for log in logs)}.")
-    return logs[0] if logs else SignalSource(source=str(file), name=UNLISTED_SOURCE)
+    return logs[0] if logs else LogSource(source=str(file), name=UNLISTED_SOURCE)
 
 
 def _column(option: str) -> tuple[str, str | int]:
@@ -103,7 +104,7 @@ def _read(files: LogFiles) -> Iterator[Signal]:
         _explain(log, files.timezone)
 
 
-def _explain(log: Log, timezone: ZoneInfo) -> None:
+def _explain(log: LogReader, timezone: ZoneInfo) -> None:
     tally = log.tally
     note(f"{log.path}: {tally.read:,} signals read, {tally.total_skipped:,} rows skipped.")
     note(f"  {log.layout}")

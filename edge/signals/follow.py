@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from edge.signals.logs import LogFiles, tell_if_late
-from edge.signals.tail import Mark, Tail, stamp
+from edge.signals.tail import LogPosition, Tail, stamp
 from edge.source import Batch
 from formats.tables.table import HEADER_ROWS
 from protocol.errors import InputError
@@ -31,7 +31,7 @@ class FollowedLogs:
     def __init__(self, files: LogFiles, kept_hours: float) -> None:
         self._files, self._settings, self._kept_hours = files, files.settings, kept_hours
         self._tails: dict[Path, Tail] = {}
-        self._marks: dict[Path, Mark] = {}
+        self._marks: dict[Path, LogPosition] = {}
         self._stamps: dict[Path, str] = {}  # at the last look
         self._faults: dict[Path, str] = {}  # why a file cannot be read, until it changes
         self._told: dict[Path, int] = {}  # how many kinds of skipped row have been reported
@@ -115,7 +115,7 @@ class FollowedLogs:
     def _open(self, path: Path, status: os.stat_result, bookmarks: Mapping[str, str], *, still: bool) -> Tail | None:
         key = f"log {path}"
         if path not in self._marks:
-            self._marks[path] = msgspec.json.decode(bookmarks.get(key, "{}"), type=Mark)
+            self._marks[path] = msgspec.json.decode(bookmarks.get(key, "{}"), type=LogPosition)
         if not status.st_size or self._marks[path].finished == stamp(status) or (still and path in self._faults):
             return None
         self._faults.pop(path, None)

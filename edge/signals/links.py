@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import serial
 
-from edge.signals.live import VOUCH_INTERVAL_S, Heard
-from edge.signals.settings import SERIAL, SignalSource
+from edge.signals.readers import VOUCH_INTERVAL_S, ReaderPoll
+from edge.signals.settings import MqttReader, SerialReader
 from protocol.connection import Connection
 from protocol.settings import Broker
 
@@ -19,7 +19,7 @@ MAX_FRAME_BYTES = 256
 _FRAME_ENDS = re.compile(rb"[\r\n\x02\x03]")  # line ends, STX and ETX
 
 
-def listen_mqtt(settings: SignalSource, broker: Broker, stop: threading.Event) -> Iterator[Heard]:
+def listen_mqtt(settings: MqttReader, broker: Broker, stop: threading.Event) -> Iterator[ReaderPoll]:
     offline = False
     with Connection(broker, settings.topics) as connection:
         while not stop.is_set():
@@ -33,24 +33,24 @@ def listen_mqtt(settings: SignalSource, broker: Broker, stop: threading.Event) -
                 problem = (
                     "the reader is offline" if offline else connection.problem and f"no broker: {connection.problem}"
                 )
-                yield Heard(time.time(), "", payloads, problem)
+                yield ReaderPoll(time.time(), "", payloads, problem)
             else:
-                yield Heard(time.time(), f"{connection.session} {connection.dropped}", payloads)
+                yield ReaderPoll(time.time(), f"{connection.session} {connection.dropped}", payloads)
 
 
-def listen_serial(settings: SignalSource, stop: threading.Event) -> Iterator[Heard]:
-    device = settings.source.removeprefix(SERIAL)
+def listen_serial(settings: SerialReader, stop: threading.Event) -> Iterator[ReaderPoll]:
+    device = settings.device
     for attempt in itertools.count():
         try:
             with serial.Serial(device, settings.baud, timeout=VOUCH_INTERVAL_S, exclusive=True) as port:
                 yield from _frames(port, str(attempt), stop)
         except (OSError, ValueError) as error:
-            yield Heard(time.time(), "", problem=f"{device}: {error}. Check the cable and the device's group.")
+            yield ReaderPoll(time.time(), "", problem=f"{device}: {error}. Check the cable and the device's group.")
         if stop.wait(REOPEN_S):
             return
 
 
-def _frames(port: serial.Serial, link: str, stop: threading.Event) -> Iterator[Heard]:
+def _frames(port: serial.Serial, link: str, stop: threading.Event) -> Iterator[ReaderPoll]:
     unended = b""
     while not stop.is_set():
         data = port.read(port.in_waiting or 1)
@@ -59,4 +59,4 @@ def _frames(port: serial.Serial, link: str, stop: threading.Event) -> Iterator[H
         if not data or len(unended) > MAX_FRAME_BYTES:
             frames, unended = [*frames, unended], b""
         now_s = time.time()
-        yield Heard(now_s, link, [(now_s, frame) for frame in frames if frame.strip()])
+        yield ReaderPoll(now_s, link, [(now_s, frame) for frame in frames if frame.strip()])

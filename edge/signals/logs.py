@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import BinaryIO
 from zoneinfo import ZoneInfo
 
-from edge.signals.naming import Zones
+from edge.signals.log_reader import LogReader, SwipeLog
 from edge.signals.radius import RadiusLog, is_detail_file
-from edge.signals.reading import Log
-from edge.signals.settings import SignalSource
-from edge.signals.swipes import SwipeLog
+from edge.signals.settings import LogSource
 from edge.source import Batch
+from formats.access.zones import ZoneMap
 from formats.tables.text import open_file
 from protocol.errors import InputError
 from protocol.health import SourceHealth
@@ -28,9 +27,9 @@ MARGIN_S = 60
 class LogFiles:
     """Finds and opens the files of one source."""
 
-    def __init__(self, settings: SignalSource, timezone: ZoneInfo, known_zones: Iterable[str] = ()) -> None:
+    def __init__(self, settings: LogSource, timezone: ZoneInfo, known_zones: Iterable[str] = ()) -> None:
         self.settings, self.timezone = settings, settings.timezone or timezone
-        self._zones = Zones(settings, known_zones)
+        self._zones = ZoneMap(settings, known_zones)
 
     def find(self) -> list[Path]:
         source = Path(self.settings.source)
@@ -44,7 +43,7 @@ class LogFiles:
         except ValueError as error:
             raise InputError(f"{source}: {error}.") from error
 
-    def open(self, path: Path, file: BinaryIO, *, growing: bool) -> Log:
+    def open(self, path: Path, file: BinaryIO, *, growing: bool) -> LogReader:
         radius = self.settings.format == "radius" or (self.settings.format is None and is_detail_file(file))
         return (RadiusLog if radius else SwipeLog)(
             path, file, self.settings, self.timezone, self._zones, growing=growing
@@ -59,7 +58,7 @@ class Logs:
     endless = False
 
     def __init__(self, files: LogFiles, margin_s: float = MARGIN_S) -> None:
-        self.read: list[Log] = []
+        self.read: list[LogReader] = []
         self.share = 0.0  # of the work that is done
         self._files, self._margin_s, self._ended = files, margin_s, False
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from edge.signals.cards import read_card
-from edge.signals.settings import SignalSource
-from edge.signals.wording import Meaning, Wording
+from edge.signals.settings import ReaderSource
+from formats.access.cards import read_card
+from formats.access.wording import Meaning, Wording
 from formats.tables.jsonlines import read_members
 
 _TASMOTA_FIELDS = ("Wiegand.UID", "PN532.UID", "RDM6300.UID", "RC522.UID")
@@ -28,7 +28,7 @@ class Card(NamedTuple):
 Reading = Card | Literal["keypad", "unreadable", "other"]
 
 
-def read_payload(payload: bytes, settings: SignalSource) -> Reading:
+def read_payload(payload: bytes, settings: ReaderSource) -> Reading:
     if not (settings.preset or settings.field):
         return _card(payload.decode(errors="replace"), "granted", settings, may_be_pin=True)
     if not (members := read_members(payload)):
@@ -43,7 +43,7 @@ def read_payload(payload: bytes, settings: SignalSource) -> Reading:
     return _card(text, _meaning(members, settings), settings, may_be_pin=settings.preset == "esp-rfid")
 
 
-def _meaning(members: Mapping[str, str], settings: SignalSource) -> Meaning | None:
+def _meaning(members: Mapping[str, str], settings: ReaderSource) -> Meaning | None:
     if settings.result_field:
         return Wording(settings).meaning(members.get(settings.result_field, ""))
     if settings.preset != "esp-rfid":
@@ -55,7 +55,7 @@ def _meaning(members: Mapping[str, str], settings: SignalSource) -> Meaning | No
     return "granted" if "granted" in results else None
 
 
-def _card(text: str, meaning: Meaning | None, settings: SignalSource, *, may_be_pin: bool) -> Reading:
+def _card(text: str, meaning: Meaning | None, settings: ReaderSource, *, may_be_pin: bool) -> Reading:
     text = text.strip()
     if meaning == "ignored":
         return "other"

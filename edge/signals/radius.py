@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import BinaryIO
 from zoneinfo import ZoneInfo
 
-from edge.signals.naming import MAC_ADDRESS, Zones, make_signal
-from edge.signals.reading import Log
-from edge.signals.settings import SignalSource
+from edge.signals.log_reader import LogReader
+from edge.signals.settings import LogSource
+from formats.access.coverage import CoverageTracker
+from formats.access.swipes import make_signal
+from formats.access.tally import RowTally
+from formats.access.zones import MAC_ADDRESS, ZoneMap
 from formats.tables.cells import MAX_NAME_CHARACTERS, tidy
 from formats.tables.text import Lines
 from formats.tables.times import TimeReader
@@ -40,7 +43,7 @@ def is_detail_file(file: BinaryIO) -> bool:
 
 
 @dataclass
-class Session:
+class WifiSession:
     account: str
     zone: str  # empty at an access point that is in no zone
     last_s: float
@@ -48,19 +51,20 @@ class Session:
     stopped: bool = False
 
 
-class RadiusLog(Log):
+class RadiusLog(LogReader):
     kind = "wifi"
     layout = "RADIUS accounting"
     lines: Lines
 
     def __init__(
-        self, path: Path, file: BinaryIO, settings: SignalSource, timezone: ZoneInfo, zones: Zones, *, growing: bool
+        self, path: Path, file: BinaryIO, settings: LogSource, timezone: ZoneInfo, zones: ZoneMap, *, growing: bool
     ) -> None:
-        super().__init__(path, Lines(path, file, settings.encoding, growing=growing), timezone)
+        lines = Lines(path, file, settings.encoding, growing=growing)
+        super().__init__(path, lines, RowTally(), CoverageTracker(timezone))
         self._settings, self._zones = settings, zones
         self.spans.zones |= zones.configured | ({zones.of("")} - {""})
         self._times = TimeReader(timezone, lambda: settings.day_order)
-        self._sessions: dict[tuple[str, ...], Session] = {}
+        self._sessions: dict[tuple[str, ...], WifiSession] = {}
         self._record: dict[str, str] = {}
         self._line = self._first_line = 0
         self._first_s: float | None = None
@@ -120,7 +124,7 @@ class RadiusLog(Log):
             self.tally.skip("anonymous, or a device and not a person", self._first_line)
         else:
             name = (account, record.get("acct-session-id", ""), record.get("calling-station-id", ""))
-            now = Session(account, self._zone(record), time_s, stopped=status == "stop")
+            now = WifiSession(account, self._zone(record), time_s, stopped=status == "stop")
             before = self._sessions.get(name)
             if before and before.stopped and status != "start":
                 return  # sent twice
@@ -130,12 +134,12 @@ class RadiusLog(Log):
                 self._sessions[name] = now
                 yield from self._pieces(before, now, continued=status != "start")
 
-    def _unseen_start(self, now: Session, length_s: int) -> Session | None:
+    def _unseen_start(self, now: WifiSession, length_s: int) -> WifiSession | None:
         """Work back from the session's length, unless an earlier file has told of that time already."""
         start_s = now.last_s - length_s
-        return Session(now.account, now.zone, start_s) if now.stopped or start_s >= (self._first_s or 0) else None
+        return WifiSession(now.account, now.zone, start_s) if now.stopped or start_s >= (self._first_s or 0) else None
 
-    def _pieces(self, before: Session | None, now: Session, *, continued: bool) -> Iterator[Signal]:
+    def _pieces(self, before: WifiSession | None, now: WifiSession, *, continued: bool) -> Iterator[Signal]:
         if before and continued and before.zone == now.zone:
             now.told = True
             yield from self._piece(now, max(before.last_s, now.last_s - LONGEST_PIECE_S), now.last_s)
@@ -147,7 +151,7 @@ class RadiusLog(Log):
             if not (session := self._sessions.pop(name)).told:
                 yield from self._piece(session, session.last_s, session.last_s + STAY_S * (not session.stopped))
 
-    def _piece(self, session: Session, start_s: float, end_s: float) -> Iterator[Signal]:
+    def _piece(self, session: WifiSession, start_s: float, end_s: float) -> Iterator[Signal]:
         if session.zone:
             self.tally.read += 1
             self.spans.zones.add(session.zone)

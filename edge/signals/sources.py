@@ -7,11 +7,12 @@ from zoneinfo import ZoneInfo
 
 from edge.signals.follow import FollowedLogs
 from edge.signals.links import listen_mqtt, listen_serial
-from edge.signals.live import LiveReader
 from edge.signals.logs import LogFiles, Logs
-from edge.signals.naming import Zones
-from edge.signals.settings import MQTT, SignalSource
+from edge.signals.readers import LiveReader
+from edge.signals.settings import LogSource, MqttReader, SerialReader
 from edge.source import Source
+from formats.access.settings import SignalSource
+from formats.access.zones import ZoneMap
 from protocol.errors import InputError
 from protocol.settings import Broker
 
@@ -29,12 +30,12 @@ def open_signals(
 
     `kept_hours` is how long central keeps a face that no signal has claimed; a followed log is told if it is later.
     """
-    if not settings.live:
+    if isinstance(settings, LogSource):
         files = LogFiles(settings, timezone, known_zones)
         return FollowedLogs(files, kept_hours) if follow else Logs(files)
-    zone = Zones(settings, known_zones).of("")
-    if settings.source != MQTT:
+    zone = ZoneMap(settings, known_zones).of("")
+    if isinstance(settings, SerialReader):
         return LiveReader(settings, zone, partial(listen_serial, settings))
-    if broker is None:
+    if broker is None or not isinstance(settings, MqttReader):
         raise InputError(f"[[signals]] {settings.label} is a live reader. Give a log here, or use `doorsight edge`.")
     return LiveReader(settings, zone, partial(listen_mqtt, settings, broker))

@@ -15,15 +15,15 @@ from protocol.errors import InputError
 from protocol.messages import Signal
 
 
-class Mark(msgspec.Struct, frozen=True):
+class LogPosition(msgspec.Struct, frozen=True):
     """How far a file has been sent. It counts signals, not bytes, so that a rewritten file is noticed."""
 
     signals: int = 0
     checksum: int = 0  # of their names
     finished: str = ""  # the file's stamp, if it has been read to its end and closed
 
-    def after(self, name: str) -> "Mark":
-        return Mark(self.signals + 1, zlib.crc32(name.encode(), self.checksum))
+    def after(self, name: str) -> "LogPosition":
+        return LogPosition(self.signals + 1, zlib.crc32(name.encode(), self.checksum))
 
 
 def stamp(status: os.stat_result) -> str:
@@ -33,8 +33,8 @@ def stamp(status: os.stat_result) -> str:
 class Tail:
     _unsent: Iterator[Signal]
 
-    def __init__(self, files: LogFiles, path: Path, sent: Mark, key: str) -> None:
-        self._label, self._key, self.mark = files.settings.label, key, Mark()
+    def __init__(self, files: LogFiles, path: Path, sent: LogPosition, key: str) -> None:
+        self._label, self._key, self.mark = files.settings.label, key, LogPosition()
         self._file = open_file(path)
         try:
             self._resume(files, path, sent)
@@ -69,15 +69,15 @@ class Tail:
     def status(self) -> os.stat_result:
         return os.fstat(self._file.fileno())
 
-    def _resume(self, files: LogFiles, path: Path, sent: Mark) -> None:
+    def _resume(self, files: LogFiles, path: Path, sent: LogPosition) -> None:
         self.log = files.open(path, self._file, growing=True)
         self._unsent = self.log.signals()
         for signal in islice(self._unsent, sent.signals):
             self.mark = self.mark.after(signal.name)
         if (self.mark.signals, self.mark.checksum) != (sent.signals, sent.checksum):
             self._file.seek(0)
-            self.mark = Mark()
-            self._resume(files, path, Mark())
+            self.mark = LogPosition()
+            self._resume(files, path, LogPosition())
 
     def _bookmark(self) -> tuple[str, str]:
         return self._key, msgspec.json.encode(self.mark).decode()

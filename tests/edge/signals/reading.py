@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from edge.signals.settings import SignalSource
+from edge.signals.settings import LogSource
 from edge.signals.sources import open_signals
 from protocol.messages import Coverage, Signal
 
@@ -45,5 +45,5 @@ def at(text):
 def read(path, content=None, known_zones=(), **settings):
     if content is not None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-    source = open_signals(SignalSource(source=str(path), **settings), BERLIN, follow=False, known_zones=known_zones)
+    source = open_signals(LogSource(source=str(path), **settings), BERLIN, follow=False, known_zones=known_zones)
     return Outcome.of(source.batches(threading.Event(), {}))

@@ -4,7 +4,7 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from edge.signals.settings import SignalSource
+from edge.signals.settings import LogSource
 from edge.signals.sources import open_signals
 from tests.edge.signals.reading import BERLIN, HEADER, Outcome, at
 from tests.edge.signals.test_radius import record
@@ -25,7 +25,7 @@ class Script:
 
 def follow(path, *steps, bookmarks=None, kept_hours=1e9, **settings):
     bookmarks = {} if bookmarks is None else bookmarks
-    source = open_signals(SignalSource(source=str(path), **settings), BERLIN, follow=True, kept_hours=kept_hours)
+    source = open_signals(LogSource(source=str(path), **settings), BERLIN, follow=True, kept_hours=kept_hours)
     batches = list(source.batches(Script(steps), dict(bookmarks)))
     bookmarks.update(batch.bookmark for batch in batches if batch.bookmark)
     return Outcome.of(batches)

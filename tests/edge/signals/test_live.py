@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from edge.signals.live import Heard, LiveReader
 from edge.signals.payloads import read_payload
-from edge.signals.settings import SignalSource
+from edge.signals.readers import LiveReader, ReaderPoll
+from edge.signals.settings import MqttReader, SerialReader
 from edge.signals.sources import open_signals
 from protocol.connection import Connection
 from tests.brokers import wait_until
@@ -17,7 +17,7 @@ TOPIC = "tele/door/SENSOR"
 
 
 def reader(**settings):
-    return SignalSource(**{"source": "mqtt://", "topic": TOPIC, "zone": "north"} | settings)
+    return MqttReader(**{"source": "mqtt://", "topic": TOPIC, "zone": "north"} | settings)
 
 
 def wiegand(uid, size=26):
@@ -78,19 +78,19 @@ def test_payloads(settings, payload, reading):
 
 def test_a_held_card_counts_once_and_again_after_a_pause():
     shown = [(100, 1), (102, 1), (103, 2), (104, 1), (106, 1), (110, 1)]
-    outcome = play(*(Heard(time_s, "a", [(time_s, wiegand(uid))]) for time_s, uid in shown))
+    outcome = play(*(ReaderPoll(time_s, "a", [(time_s, wiegand(uid))]) for time_s, uid in shown))
     assert [(signal.start_s, signal.badge) for signal in outcome.signals] == [(100, "1"), (103, "2"), (110, "1")]
 
 
 def test_a_lost_link_or_a_jump_of_the_clock_breaks_the_span():
     looks = [(100, "a"), (101, "a"), (102, ""), (103, "b"), (104, "b"), (900, "b"), (901, "b")]
-    assert [span.since_s for span in play(*(Heard(*look) for look in looks)).coverage] == [100, 103, 900]
+    assert [span.since_s for span in play(*(ReaderPoll(*look) for look in looks)).coverage] == [100, 103, 900]
 
 
 @pytest.mark.parametrize(("card_first", "vouched"), [(False, False), (True, True)])
 def test_a_pin_alone_is_not_vouched_for(card_first, vouched):
     payloads = {101: [(101, wiegand(7))] * card_first, 103: [(103, wiegand(1234, 4))]}
-    outcome = play(*(Heard(time_s, "a", payloads.get(time_s, [])) for time_s in range(100, 150)))
+    outcome = play(*(ReaderPoll(time_s, "a", payloads.get(time_s, [])) for time_s in range(100, 150)))
     assert outcome.vouches("north", 110) == vouched
     assert outcome.vouches("north", 140)
 
@@ -112,7 +112,7 @@ def test_mqtt_reader_ignores_retained_swipes_and_pins_and_heeds_the_last_will(br
 
 def test_serial_reader_frames_cards_and_comes_back_after_unplugging(tmp_path):
     device = tmp_path / "reader"
-    with running(SignalSource(source=f"serial://{device}", zone="north")) as (source, said):
+    with running(SerialReader(source=f"serial://{device}", zone="north")) as (source, said):
         for count, data in enumerate([b"1234#\r\n0005898564\r\n0005898564\r\n", b"\x020A005A01441F\x03"], 1):
             wait_until(lambda: source.health().state == "failing")
             master, slave = os.openpty()

@@ -1,8 +1,8 @@
 import pytest
 
-from edge.signals.cards import read_card
-from edge.signals.settings import SignalSource
-from edge.signals.wording import Wording
+from edge.signals.settings import LogSource
+from formats.access.cards import read_card
+from formats.access.wording import Wording
 from tests.edge.signals.reading import HEADER, at, read
 
 
@@ -16,7 +16,7 @@ from tests.edge.signals.reading import HEADER, at, read
     ],
 )
 def test_wording(meaning, phrases):
-    assert {Wording(SignalSource(source="log")).meaning(phrase) for phrase in phrases} == {meaning}
+    assert {Wording(LogSource(source="log")).meaning(phrase) for phrase in phrases} == {meaning}
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import timedelta, timezone
 from pathlib import Path
-from typing import BinaryIO
 
-from edge.signals.settings import ColumnName, SignalSource
-from edge.signals.wording import Wording
+from formats.access.settings import ColumnName
+from formats.access.wording import Wording
 from formats.tables.header import ID_NAMES, Columns, Picker
-from formats.tables.table import Table
 from formats.tables.times import CLOCK, read_offset_s
 from protocol.errors import InputError
 
@@ -37,23 +35,6 @@ _USUAL: dict[ColumnName, Sequence[str]] = {
     "facility": (),
     "direction": ("direction", "in/out", "richtung", "sens"),
 }
-_ATTLOG: dict[ColumnName, str | int] = {"id": 1, "time": 2}
-
-
-def open_log(path: Path, file: BinaryIO, settings: SignalSource, *, growing: bool) -> Table:
-    """Its rows are ID, time, date, zone, result, facility and direction, in that order."""
-    attlog = settings.format == "attlog" or (settings.format is None and _is_attlog(path))
-    chosen = _ATTLOG | settings.columns if attlog else settings.columns
-    table = Table(path, file, _columns(chosen), settings.encoding, growing=growing)
-    if "zone" not in table.picker.headings and not settings.zone:
-        raise InputError(
-            f"{path}: no column names the door. Set `zone` or columns.zone in [[signals]], or give --zone."
-        )
-    if "result" not in chosen and (heading := _hidden_result(path, table.picker, Wording(settings))):
-        file.seek(0)
-        columns = _columns({**chosen, "result": int(heading) if heading.isdecimal() else heading})
-        return Table(path, file, columns, settings.encoding, growing=growing)
-    return table
 
 
 def describe_layout(headings: Mapping[str, str]) -> str:
@@ -81,11 +62,8 @@ def join_time(day: str, clock: str) -> str:
     return f"{CLOCK.sub('', day) if ':' in day else day} {clock}"
 
 
-def _is_attlog(path: Path) -> bool:
-    return "attlog" in path.name.lower() and ".dat" in path.name.lower()
-
-
-def _columns(chosen: Mapping[ColumnName, str | int]) -> Columns:
+def swipe_columns(chosen: Mapping[ColumnName, str | int]) -> Columns:
+    """ID, time, date, zone, result, facility and direction, in that order."""
     return Columns(
         {column: [chosen[column]] if column in chosen else usual for column, usual in _USUAL.items()},
         required=list(dict.fromkeys(["time", "id", *chosen])),
@@ -93,8 +71,8 @@ def _columns(chosen: Mapping[ColumnName, str | int]) -> Columns:
     )
 
 
-def _hidden_result(path: Path, picker: Picker, wording: Wording) -> str | None:
-    """The column whose words say who was let in, where the one with a usual heading does not."""
+def find_result_column(path: Path, picker: Picker, wording: Wording) -> str | None:
+    """The column that holds access results, if the one with a usual heading holds none."""
     usual = picker.samples[picker.headings["result"]] if "result" in picker.headings else ()
     if any(wording.meaning(value) in ("granted", "refused") for value in usual):
         return None

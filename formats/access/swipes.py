@@ -1,29 +1,29 @@
-"""A badge log's rows as signals."""
+"""An access system's rows as signals."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import islice
-from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 import msgspec
 
-from edge.signals.cards import read_card
-from edge.signals.columns import describe_layout, is_exit, join_time, open_log, stated_timezone
-from edge.signals.dst import RowOrder
-from edge.signals.naming import Zones, make_signal
-from edge.signals.reading import Log
-from edge.signals.settings import SignalSource
-from edge.signals.wording import Wording
+from formats.access.cards import read_card
+from formats.access.columns import is_exit, join_time, stated_timezone
+from formats.access.coverage import CoverageTracker
+from formats.access.dst import RowOrder
+from formats.access.settings import TableSource
+from formats.access.tally import RowTally
+from formats.access.wording import Wording
+from formats.access.zones import ZoneMap
 from formats.tables.cells import RuinedIdError, tidy
 from formats.tables.dates import AmbiguousDateError, find_day_order
-from formats.tables.text import open_file
+from formats.tables.header import Picked
 from formats.tables.times import Moment, TimeReader
 from protocol.errors import InputError
-from protocol.messages import Signal
+from protocol.messages import Signal, SignalKind, event_name
 
 MINUTE_S = 60
 # A log has lost its seconds if every time ends in :00 and there are this many different ones. By chance, three do so
@@ -33,7 +33,20 @@ _SURVEYED_ROWS = 1000
 _AUTUMN = "in the repeated autumn hour, and the order of the rows does not tell which; export times with offsets"
 
 
-class Swipe(msgspec.Struct, frozen=True):
+def make_signal(
+    badge: str,
+    zone: str,
+    start_s: float,
+    end_s: float,
+    result: Literal["granted", "refused"] = "granted",
+    kind: SignalKind = "swipe",
+) -> Signal:
+    """Its name ignores fractions of a second, which one export may have and the next may lack."""
+    name = event_name("s", badge, zone, int(start_s), int(end_s) if kind == "wifi" else None, kind, result)
+    return Signal(name=name, badge=badge, zone=zone, start_s=start_s, end_s=end_s, kind=kind, result=result)
+
+
+class SwipeRow(msgspec.Struct, frozen=True):
     line: int
     moment: Moment
     badge: str
@@ -41,16 +54,23 @@ class Swipe(msgspec.Struct, frozen=True):
     result: Literal["granted", "refused"]
 
 
-class SwipeLog(Log):
-    kind = "swipe"
+class SwipeMapper:
+    """Turns rows into signals, and keeps count of the rest and of the time that the rows vouch for.
+
+    `place` begins its messages. `all_times` gives the table's times again from its start, to settle how they are read.
+    """
 
     def __init__(
-        self, path: Path, file: BinaryIO, settings: SignalSource, timezone: ZoneInfo, zones: Zones, *, growing: bool
+        self,
+        place: str,
+        settings: TableSource,
+        headings: Mapping[str, str],
+        timezone: ZoneInfo,
+        zones: ZoneMap,
+        all_times: Callable[[], Iterable[str]],
     ) -> None:
-        self._settings, self._table = settings, open_log(path, file, settings, growing=growing)
-        super().__init__(path, self._table.lines, timezone)
-        headings = self._table.picker.headings
-        self.layout = describe_layout(headings)
+        self._place, self._all_times = place, all_times
+        self.tally, self.spans = RowTally(), CoverageTracker(timezone)
         self.spans.zones |= zones.configured if "zone" in headings else {zones.of("")}
         self._times = TimeReader(
             stated_timezone(headings["time"]) or timezone,
@@ -60,16 +80,19 @@ class SwipeLog(Log):
         self._meaning = lru_cache(maxsize=1024)(Wording(settings).meaning if "result" in headings else _all_granted)
         self._zone = zones.of
         self._order = RowOrder()
-        self._held: list[Swipe] = []  # rows of the repeated autumn hour, until a later row shows their order
+        self._held: list[SwipeRow] = []  # rows of the repeated autumn hour, until a later row shows their order
         self._after_lost_row = False
         self._rounded: bool | None = None
+        self._growing = False
 
     @property
     def waiting(self) -> bool:
         return bool(self._held) or self._after_lost_row
 
-    def signals(self) -> Iterator[Signal]:
-        for line, cells in self._table:
+    def signals(self, rows: Iterable[Picked], *, growing: bool) -> Iterator[Signal]:
+        """With `growing`, more rows may follow in a later call."""
+        self._growing = growing
+        for line, cells in rows:
             if cells is None:
                 self._lose("the cells do not fit the header", line)
             elif (moment := self._read_time(line, cells)) and (swipe := self._read_swipe(line, cells, moment)):
@@ -79,7 +102,7 @@ class SwipeLog(Log):
                 if self._held:
                     yield from self._release()
                 yield self._signal(swipe, moment.time_s)
-        if not self.growing:
+        if not growing:
             yield from self._release()
 
     def _read_time(self, line: int, cells: Sequence[str]) -> Moment | None:
@@ -88,7 +111,7 @@ class SwipeLog(Log):
             moment = self._times.moment(join_time(day, clock) if day else clock)
         except AmbiguousDateError as error:
             advice = 'Set day_order = "day-first" or "month-first" in [[signals]], or give --day-order'
-            raise InputError(f"{self.path}, line {line}: {error}. {advice}.") from error
+            raise InputError(f"{self._place}, line {line}: {error}. {advice}.") from error
         except ValueError as error:
             if badge.strip():
                 self._lose(f"unreadable time: {error}", line)
@@ -106,7 +129,7 @@ class SwipeLog(Log):
         self._order.saw(time_s)
         self.spans.saw(time_s)
 
-    def _read_swipe(self, line: int, cells: Sequence[str], moment: Moment) -> Swipe | None:
+    def _read_swipe(self, line: int, cells: Sequence[str], moment: Moment) -> SwipeRow | None:
         card, _, _, reader, wording, facility, direction = cells
         meaning = "ignored" if direction and is_exit(direction) else self._meaning(wording)
         if zone := self._zone(reader):
@@ -116,11 +139,11 @@ class SwipeLog(Log):
             if meaning == "ignored" or (not badge and meaning != "granted"):
                 self.tally.skip("a door event, an exit, or a swipe with no entry", line)
             elif badge and zone and meaning:
-                return Swipe(line, moment, badge, zone, meaning)
+                return SwipeRow(line, moment, badge, zone, meaning)
             else:
                 self._doubt(_fault(badge, zone, wording), line, zone, moment)
         except RuinedIdError as error:
-            raise InputError(f"{self.path}, line {line}: {error} with columns.id in [[signals]].") from error
+            raise InputError(f"{self._place}, line {line}: {error} with columns.id in [[signals]].") from error
         except ValueError as error:
             self._doubt(str(error), line, zone, moment)
         return None
@@ -143,7 +166,7 @@ class SwipeLog(Log):
                 self.spans.saw(time_s)
                 yield self._signal(swipe, time_s)
 
-    def _signal(self, swipe: Swipe, time_s: float) -> Signal:
+    def _signal(self, swipe: SwipeRow, time_s: float) -> Signal:
         self.tally.read += 1
         if width_s := self._width_s(swipe.moment):
             self.tally.without_seconds += 1
@@ -166,13 +189,7 @@ class SwipeLog(Log):
                 times_s.add(self._times.moment(text).time_s)
         if any(time_s % MINUTE_S for time_s in times_s):
             return False
-        return len(times_s) >= ROUND_TIMES or (None if self.growing else False)
-
-    def _all_times(self) -> Iterator[str]:
-        """A second look at the file, from its start."""
-        with open_file(self.path) as file:
-            table = open_log(self.path, file, self._settings, growing=self.growing)
-            yield from (join_time(cells[2], cells[1]) for _, cells in table if cells)
+        return len(times_s) >= ROUND_TIMES or (None if self._growing else False)
 
 
 def _all_granted(_wording: str) -> Literal["granted"]:

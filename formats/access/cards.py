@@ -2,7 +2,7 @@
 
 import re
 
-from edge.signals.settings import CardSpelling
+from formats.access.settings import CardSpelling
 from formats.tables.cells import NOBODY, read_id
 
 _WIEGAND_CARDS = 1 << 16

@@ -15,7 +15,7 @@ _BUCKET_S = 900
 _KEPT_HOLES = 20
 
 
-class Spans:
+class CoverageTracker:
     """A log vouches from its first row to its last, except for missing days and rows that could not be read."""
 
     def __init__(self, timezone: ZoneInfo) -> None:

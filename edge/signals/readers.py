@@ -1,15 +1,15 @@
-"""A reader that tells of each card as it is shown."""
+"""A live reader's messages as signals and coverage."""
 
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from edge.signals.naming import make_signal
 from edge.signals.payloads import Card, read_payload
-from edge.signals.settings import SignalSource
-from edge.signals.spans import HOLE_MARGIN_S
+from edge.signals.settings import ReaderSource
 from edge.source import Batch
+from formats.access.coverage import HOLE_MARGIN_S
+from formats.access.swipes import make_signal
 from protocol.health import SourceHealth
 from protocol.messages import Coverage, Event, Signal
 
@@ -19,13 +19,13 @@ TRANSIT_S = 0.25
 # A PIN this soon after a card belongs to that card's holder. Raising it allows for slower typists, and may take
 # someone who entered by PIN alone for a tailgater.
 PIN_AFTER_CARD_S = 15
-# A longer pause between two looks means that the box slept or its clock jumped.
+# A longer pause between two polls means that the box slept or its clock jumped.
 LONGEST_PAUSE_S = 5
 _UNREAD = "no message has held a card yet; check `field`, `pattern` and `card`. Up to six digits are taken for a PIN"
 
 
-class Heard(NamedTuple):
-    """What one look at a reader found."""
+class ReaderPoll(NamedTuple):
+    """What one poll of a reader's link found."""
 
     time_s: float
     link: str  # changes whenever messages may have been missed; empty while the reader cannot be heard
@@ -33,16 +33,16 @@ class Heard(NamedTuple):
     problem: str = ""
 
 
-Listen = Callable[[threading.Event], Iterator[Heard]]
+Listen = Callable[[threading.Event], Iterator[ReaderPoll]]
 
 
 class LiveReader:
     endless = True
 
-    def __init__(self, settings: SignalSource, zone: str, listen: Listen) -> None:
+    def __init__(self, settings: ReaderSource, zone: str, listen: Listen) -> None:
         self._settings, self._zone, self._listen = settings, zone, listen
         self._counts: Counter[str] = Counter()
-        self._last = Heard(0, "")
+        self._last = ReaderPoll(0, "")
         self._shown_s: dict[Card, float] = {}  # when each recent card was last read
         self._card_s = self._since_s = self._vouched_s = 0.0
 
@@ -80,7 +80,7 @@ class LiveReader:
         self._counts["repeats" if reading in recent else "signals"] += 1
         return None if reading in recent else make_signal(reading.badge, self._zone, time_s, time_s, reading.result)
 
-    def _vouch(self, heard: Heard) -> list[Coverage]:
+    def _vouch(self, heard: ReaderPoll) -> list[Coverage]:
         until_s = heard.time_s - TRANSIT_S
         if not heard.link or until_s < self._since_s or heard.time_s - self._vouched_s < 0.8 * VOUCH_INTERVAL_S:
             return []

@@ -1,32 +1,17 @@
-"""From the names that a source uses to the site's zones and to signals."""
+"""From the names that a source gives its readers to the site's zones."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal
 
-from edge.signals.settings import SignalSource
+from formats.access.settings import SignalSource
 from formats.tables.cells import MAX_NAME_CHARACTERS, key, tidy
-from protocol.messages import Signal, SignalKind, event_name
 
 MAC_ADDRESS = r"[0-9a-f]{2}(?:[-:.]?[0-9a-f]{2}){5}"
 
 
-def make_signal(
-    badge: str,
-    zone: str,
-    start_s: float,
-    end_s: float,
-    result: Literal["granted", "refused"] = "granted",
-    kind: SignalKind = "swipe",
-) -> Signal:
-    """Its name ignores fractions of a second, which one export may have and the next may lack."""
-    name = event_name("s", badge, zone, int(start_s), int(end_s) if kind == "wifi" else None, kind, result)
-    return Signal(name=name, badge=badge, zone=zone, start_s=start_s, end_s=end_s, kind=kind, result=result)
-
-
-class Zones:
+class ZoneMap:
     """Matches readers to zones whatever their letter case and spacing. An unlisted reader is a zone of its own."""
 
     def __init__(self, settings: SignalSource, known: Iterable[str] = ()) -> None:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from edge.signals.settings import SignalSource
+from formats.access.settings import SignalSource
 from formats.tables.cells import key, words
 
 Meaning = Literal["granted", "refused", "ignored"]
