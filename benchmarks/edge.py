@@ -10,7 +10,7 @@ import cv2
 from benchmarks import recorder
 from benchmarks.harness import Bench, Figure, command_cost, cpu_s
 from demo.staging import Walk, render_clip
-from edge.video.files import duration_s, open_video
+from edge.video.recordings.files import duration_s, open_video
 from models.catalog import ModelChoice, resolve_models
 
 SITE = """\

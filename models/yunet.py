@@ -2,14 +2,18 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from models.arrays import Floats, Pixels
 from models.detection import Face
-from models.graph import read_graph
+from models.graph import prepared_graph
 from models.runtime import open_session
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 STRIDES = (8, 16, 32)
 OUTPUTS = [f"{head}_{stride}" for stride in STRIDES for head in ("cls", "obj", "bbox", "kps")]
@@ -23,7 +27,7 @@ class YuNet:
     """Finds faces of about 10 to 300 pixels."""
 
     def __init__(self, path: Path) -> None:
-        self._session = open_session(_any_size(path))
+        self._session = open_session(prepared_graph(path, _any_size))
         self._input = self._session.get_inputs()[0].name
 
     def detect(self, image: Pixels) -> list[Face]:
@@ -44,15 +48,13 @@ class YuNet:
         ]
 
 
-def _any_size(path: Path) -> bytes:
+def _any_size(model: "ModelProto") -> None:
     """The published graph declares 640×640, though nothing in it depends on the size."""
-    model = read_graph(path)
     height, width = model.graph.input[0].type.tensor_type.shape.dim[2:]
     height.dim_param, width.dim_param = "height", "width"
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
     del model.graph.value_info[:]
-    return bytes(model.SerializeToString())
 
 
 def _padded_planes(image: Pixels) -> Floats:

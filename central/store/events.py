@@ -30,6 +30,13 @@ def store_events(db: sqlite3.Connection, box: str, events: Iterable[Event], now_
     return new
 
 
+def stored_vector_bytes(db: sqlite3.Connection, model: str) -> int | None:
+    """The length of this model's vectors, if any is stored."""
+    query = "SELECT length(vector) FROM tracks JOIN vectors ON track = id WHERE model = ? ORDER BY id DESC LIMIT 1"
+    row = db.execute(query, (model,)).fetchone()
+    return int(row[0]) if row else None
+
+
 def _store_track(db: sqlite3.Connection, box: str, track: Track, now_s: float) -> bool:
     descriptor = track.descriptor
     place = (box, track.camera, track.zone, track.start_s, track.end_s, track.time_s, *track.box)

@@ -8,9 +8,10 @@ from datetime import tzinfo
 from itertools import chain
 from statistics import median
 
-from edge.video.live import LiveCamera
+from edge.video.live.camera import LiveCamera
 from edge.video.pipeline import Pipeline
-from edge.video.recordings import find_recordings, play
+from edge.video.recordings.listing import find_recordings
+from edge.video.recordings.playback import play
 from edge.video.settings import Camera
 from edge.video.tracking.tracklet import Tracklet
 from models.catalog import Models
@@ -47,7 +48,7 @@ def check_camera(camera: Camera, timezone: tzinfo, models: Models, seconds: floa
     """Someone should walk through the door meanwhile. Raises InputError if there is no picture."""
     survey = Survey(camera, models)
     problem = _watch(survey, timezone, seconds)
-    if survey.watcher.seen_s < 0:
+    if survey.tracker.seen_s < 0:
         raise InputError(problem or f"Camera {camera.name!r} gave no picture in {seconds:g} s. Check its `source`.")
     findings = [Finding(False, problem)] if problem else []
     if camera.live:
@@ -76,7 +77,7 @@ def _watch(survey: Survey, timezone: tzinfo, seconds: float) -> str | None:
 
 
 def _stream_findings(survey: Survey) -> Iterator[Finding]:
-    counts, span_s = survey.counts, max(survey.watcher.seen_s - survey.watcher.since_s, 1.0)
+    counts, span_s = survey.counts, max(survey.tracker.seen_s - survey.tracker.since_s, 1.0)
     fps, interval_s = counts["frames"] / span_s, span_s / max(counts["key_frames"], 1)
     yield _finding(fps >= LOWEST_FPS, f"It gives {fps:.0f} frames a second.", "Set it to 10 or more.")
     advice = "Set one a second, and turn off any smart codec."
