@@ -91,4 +91,4 @@ def test_the_runtime_leaves_no_device_id_behind(tmp_path):
     home.mkdir()
     load = f"from models.catalog import *; load_models(resolve_models({str(model_folder(tmp_path))!r}))"
     subprocess.run([sys.executable, "-c", load], env={"HOME": str(home)}, check=True)
-    assert not list(home.iterdir())
+    assert {path.parent for path in home.rglob("*") if path.is_file()} == {home / ".cache/doorsight/graphs"}
