@@ -7,13 +7,15 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
+from central.store import wal
 from protocol.errors import InputError
 
 SCHEMA = Path(__file__).parent / "schema"
 FILE_NAME = "central.db"
 BUSY_TIMEOUT_S = 60
+READERS_TIMEOUT_S = 600
 PRAGMAS = (
-    "journal_mode = WAL",
+    *wal.PRAGMAS,
     "synchronous = FULL",  # a receipt promises that an event outlives a power cut
     "foreign_keys = ON",
     "secure_delete = ON",
@@ -22,13 +24,13 @@ PRAGMAS = (
 CounterName = Literal["changes", "concluded", "revision", "decisions"]
 
 
-def open_store(folder: Path) -> sqlite3.Connection:
+def open_store(folder: Path, *, timeout_s: float = BUSY_TIMEOUT_S) -> sqlite3.Connection:
     """Connect to the store in a state folder, creating both if need be. Rows are `sqlite3.Row`."""
     path = folder / FILE_NAME
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.chmod(0o700)
-        db = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
+        db = sqlite3.connect(path, timeout=timeout_s, isolation_level=None, check_same_thread=False)
         db.row_factory = sqlite3.Row
         for pragma in PRAGMAS:
             db.execute(f"PRAGMA {pragma}")
@@ -66,6 +68,7 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
+        wal.commit(db)
 
 
 @contextmanager
@@ -76,6 +79,15 @@ def reading(db: sqlite3.Connection) -> Iterator[None]:
         yield
     finally:
         db.execute("RELEASE reading")
+
+
+def wipe_deleted(db: sqlite3.Connection) -> None:
+    """Leave no byte of any deleted row in the state folder. Raises `sqlite3.OperationalError` if that fails."""
+    # secure_delete alone is not enough: balancing a B-tree leaves copies of about one row in a hundred
+    # in the unused part of live pages.
+    db.execute("VACUUM")
+    if (file := wal.file_of(db)) and not wal.truncate_log(db, file, READERS_TIMEOUT_S):
+        raise sqlite3.OperationalError("a reader keeps them in the log")
 
 
 def counter(db: sqlite3.Connection, name: CounterName) -> int:
