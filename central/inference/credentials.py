@@ -1,20 +1,20 @@
-"""Issues of IDs, whose they are, and which may be learned."""
+"""Number the periods of every ID and their holders, and say which may be learned."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from central.inference.arrays import Ints, members
 from central.inference.evidence import Evidence, Period
+from central.roster.periods import FOREVER_S, RosterRow, divide
 
 
 @dataclass(frozen=True)
-class Issue:
-    """One ID between two dates of the roster. What is learned about one issue says nothing about the next."""
+class Credential:
+    """One ID between two dates of the roster. What is learned about one period says nothing about the next."""
 
     badge: str
     since_s: float
@@ -30,25 +30,32 @@ class Issue:
         return max(self.since_s, self.learn_from_s) <= time_s < self.until_s
 
 
+Issue = Credential
+
+
 class Credentials:
     def __init__(self, evidence: Evidence, *, listed: bool, now_s: float) -> None:
         roster, consents = _by_subject(evidence.roster), _by_subject(evidence.consents)
         holders: dict[object, int] = {}
-        self.issues: list[Issue] = []
+        self.issues: list[Credential] = []
         self._numbers: dict[str, range] = {}
         for badge in evidence.badges:
             first, entries = len(self.issues), roster.get(badge, [])
-            dates = {0, math.inf, *(entry.since_s for entry in entries), *(entry.until_s for entry in entries)}
-            for since_s, until_s in pairwise(sorted(dates)):
-                current = [entry for entry in entries if entry.since_s <= since_s < entry.until_s][-1:]
-                key = current[0].holder if current and current[0].holder else (badge, since_s)
+            rows = [
+                RosterRow(badge, entry.since_s, min(entry.until_s, FOREVER_S), "", entry.holder) for entry in entries
+            ]
+            for period, row in divide(badge, rows):
+                since_s, until_s = period.since_s, period.until_s
+                key = row.holder if row and row.holder else period
                 learn_from_s = _consented(consents.get(badge, []), entries, since_s, now_s) if listed else 0
-                self.issues.append(Issue(badge, since_s, until_s, holders.setdefault(key, len(holders)), learn_from_s))
+                self.issues.append(
+                    Credential(badge, since_s, until_s, holders.setdefault(key, len(holders)), learn_from_s)
+                )
             self._numbers[badge] = range(first, len(self.issues))
         self.holder_count = len(holders)
         self.of_signal = self._of_signals(evidence)
 
-    def at(self, badge: str, time_s: float) -> Issue:
+    def at(self, badge: str, time_s: float) -> Credential:
         return next(issue for number in self._numbers[badge] if time_s < (issue := self.issues[number]).until_s)
 
     def _of_signals(self, evidence: Evidence) -> Ints:

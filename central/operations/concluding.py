@@ -5,6 +5,7 @@ import sqlite3
 from central.privacy import erasure
 from central.privacy.audit import AuditContext
 from central.store.database import counter
+from central.store.decisions import await_rebuild, awaited_changes, has_more_tracks
 
 # The largest store that is rebuilt while someone waits. Raising it shows decisions at once on larger sites,
 # and makes the wait longer.
@@ -13,13 +14,12 @@ QUICK_TRACKS = 3_000
 
 def conclude(context: AuditContext) -> None:
     """Call after a decision. `is_pending` then says whether the conclusions have yet to reflect it."""
-    context.db.execute("INSERT OR REPLACE INTO counters SELECT 'awaited', value FROM counters WHERE name = 'changes'")
+    await_rebuild(context.db)
     _rebuild_if_quick(context)
 
 
 def is_pending(db: sqlite3.Connection) -> bool:
-    query = "SELECT 1 FROM counters WHERE name = 'awaited' AND value > ?"
-    return db.execute(query, (counter(db, "concluded"),)).fetchone() is not None
+    return awaited_changes(db) > counter(db, "concluded")
 
 
 def erase_and_refit(context: AuditContext, badge: str, held_s: float | None) -> erasure.Erasure:
@@ -31,7 +31,7 @@ def erase_and_refit(context: AuditContext, badge: str, held_s: float | None) -> 
 
 
 def _rebuild_if_quick(context: AuditContext) -> None:
-    if context.db.execute("SELECT 1 FROM tracks LIMIT 1 OFFSET ?", (QUICK_TRACKS,)).fetchone():
+    if has_more_tracks(context.db, QUICK_TRACKS):
         return
     from central.aggregation.aggregator import is_current, rebuild  # numpy and scipy, which a look-up does without
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from central.config.policy import Policy
 from central.privacy.hashing import site_hasher
+from central.store.audit import AuditRow, add_entry, entries, listed_badges
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,7 @@ class AuditContext:
 
     def record(self, action: str, badge: str | None = None, detail: str = "") -> None:
         subject = None if badge is None else site_hasher(self.db)(badge)
-        entry = (self.now_s, self.actor, action, subject, detail)
-        self.db.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)", entry)
+        add_entry(self.db, AuditRow(self.now_s, self.actor, action, subject, detail))
 
     def local(self, time_s: float) -> datetime:
         return datetime.fromtimestamp(round(time_s, 3), self.policy.timezone)
@@ -45,15 +45,11 @@ class AuditEntry:
 def read_audit(context: AuditContext, badge: str | None, limit: int, offset: int) -> list[AuditEntry]:
     """Return entries newest first: all of them, or those about one ID."""
     hasher = site_hasher(context.db)
-    known = context.db.execute(
-        "SELECT badge FROM identities UNION SELECT badge FROM roster UNION SELECT badge FROM consents"
-    )
-    badges = {hasher(text): text for (text,) in known}
-    rows = context.db.execute(
-        f"SELECT * FROM audit {'WHERE hash = :hash' if badge else ''} ORDER BY id DESC LIMIT :limit OFFSET :offset",
-        {"hash": badge and hasher(badge), "limit": limit, "offset": offset},
-    )
+    badges = {hasher(text): text for text in listed_badges(context.db)}
+    rows = entries(context.db, hasher(badge) if badge else None, limit, offset)
     return [
-        AuditEntry(number, context.local(time_s), actor, action, badges.get(subject), subject and subject.hex(), detail)
-        for number, time_s, actor, action, subject, detail in rows
+        AuditEntry(
+            number, context.local(time_s), actor, action, badges.get(key or b""), key.hex() if key else None, detail
+        )
+        for number, (time_s, actor, action, key, detail) in rows.items()
     ]

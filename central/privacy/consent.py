@@ -1,6 +1,5 @@
 """The list of IDs whose holders agreed to have their face learned, and from when to when."""
 
-import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -9,9 +8,13 @@ from zoneinfo import ZoneInfo
 from central.privacy import ledger
 from central.privacy.audit import AuditContext
 from central.privacy.hashing import site_hasher
-from central.privacy.subjects import FOREVER_S, NotFoundError, holder_name_sql
+from central.privacy.subjects import NotFoundError
 from central.privacy.tombstones import was_erased
+from central.roster.periods import FOREVER_S
+from central.store import consents as store
+from central.store.consents import ConsentRow
 from central.store.database import mark_decided, transaction
+from central.store.erasure import erased_spans, finish_entries
 from protocol.errors import InputError
 
 LAST_DAY = date(9000, 1, 1)  # lists write 9999-12-31 for no end, and that has no next day
@@ -48,22 +51,15 @@ def grant_for_days(badge: str, first: date | None, last: date | None, timezone: 
 
 
 def list_consents(context: AuditContext, containing: str = "", limit: int = -1, offset: int = 0) -> list[Consent]:
-    issued = "max(consents.since_s, (SELECT min(since_s) FROM roster WHERE badge = consents.badge))"
-    rows = context.db.execute(
-        f"""SELECT badge, since_s, until_s, {holder_name_sql("consents.badge", issued)} AS name
-           FROM consents WHERE instr(badge, ?1) OR instr(lower(name), lower(?1)) ORDER BY badge, since_s
-           LIMIT ?2 OFFSET ?3""",
-        (containing, limit, offset),
-    )
     return [
         Consent(
             badge,
             name,
             context.local(since_s),
-            until_s and context.local(until_s),
+            context.local(until_s) if until_s else None,
             since_s <= context.now_s < (until_s or FOREVER_S),
         )
-        for badge, since_s, until_s, name in rows
+        for (badge, since_s, until_s), name in store.named_consents(context.db, containing, limit, offset)
     ]
 
 
@@ -75,7 +71,7 @@ def add(context: AuditContext, grant: Grant) -> None:
     if _end_s(grant) <= since_s:
         raise InputError("The consent would end before it starts. Check both dates.")
     with transaction(context.db):
-        context.db.execute("INSERT OR REPLACE INTO consents VALUES (?, ?, ?)", (grant.badge, since_s, grant.until_s))
+        store.put_consent(context.db, ConsentRow(grant.badge, since_s, grant.until_s))
         context.record("consent", grant.badge, f"from {context.local(since_s).date()}")
         mark_decided(context.db)
 
@@ -108,25 +104,14 @@ def withdraw(context: AuditContext, badge: str) -> None:
         raise NotFoundError("That ID has no consent to withdraw. Spell it as the consent list does.")
 
 
-def end_consents(db: sqlite3.Connection, badge: str, time_s: float) -> bool:
-    """Return whether the ID had any left to end."""
-    statement = "UPDATE consents SET until_s = max(?1, since_s) WHERE badge = ?2 AND coalesce(until_s > ?1, 1)"
-    if not db.execute(statement, (time_s, badge)).rowcount:
-        return False
-    db.execute("INSERT OR REPLACE INTO withdrawals VALUES (?, ?)", (badge, time_s))
-    db.execute("UPDATE keepsakes SET badge = NULL WHERE badge = ?", (badge,))
-    db.execute("DELETE FROM candidates WHERE badge = ?", (badge,))
-    mark_decided(db)
-    return True
-
-
 def _withdraw(context: AuditContext, badge: str) -> bool:
     hasher = site_hasher(context.db)
     with transaction(context.db):
-        if ended := end_consents(context.db, badge, context.now_s):
+        if ended := store.end_consents(context.db, badge, context.now_s):
+            mark_decided(context.db)
             context.record("withdraw", badge)
-            name = ledger.append(context.folder, ledger.Withdrawal(hasher.key, hasher(badge), context.now_s))
-            ledger.settle(context.db, {name})
+            name = ledger.append(context.folder, ledger.WithdrawalEntry(hasher.key, hasher(badge), context.now_s))
+            finish_entries(context.db, {name})
     return ended
 
 
@@ -136,26 +121,25 @@ def _start_s(context: AuditContext, grant: Grant) -> float:
 
 
 def _overruled(context: AuditContext, grant: Grant) -> bool:
-    db, since_s = context.db, grant.since_s or 0
-    withdrawn = db.execute("SELECT 1 FROM withdrawals WHERE badge = ? AND time_s >= ?", (grant.badge, since_s))
+    db = context.db
+    if store.withdrawn_since(db, grant.badge, grant.since_s or 0):
+        return True
     if grant.since_s is None:
-        erased = db.execute("SELECT 1 FROM erased_ids WHERE hash = ?", (site_hasher(db)(grant.badge),))
-        return bool(withdrawn.fetchone() or erased.fetchone())
-    return bool(withdrawn.fetchone()) or was_erased(db, grant.badge, since_s)
+        return bool(erased_spans(db, site_hasher(db)(grant.badge)))
+    return was_erased(db, grant.badge, grant.since_s)
 
 
 def _change(context: AuditContext, grant: Grant) -> Grant | None:
     """What a row adds to the record, if anything. A row with no start speaks of the consent that is running."""
+    stored = store.consents_of(context.db, grant.badge)
     if grant.since_s is not None:
-        query = "SELECT 1 FROM consents WHERE badge = ? AND since_s = ? AND until_s IS ?"
-        recorded = context.db.execute(query, (grant.badge, grant.since_s, grant.until_s)).fetchone()
+        recorded = (grant.badge, grant.since_s, grant.until_s) in stored
         return None if recorded or was_erased(context.db, grant.badge, grant.since_s) else grant
-    query = "SELECT since_s, until_s FROM consents WHERE badge = ?1 AND since_s < ?2 AND coalesce(until_s > ?2, 1)"
-    running = context.db.execute(query, (grant.badge, context.now_s)).fetchone()
+    running = next((row for row in stored if row.since_s < context.now_s < (row.until_s or FOREVER_S)), None)
     if running is None:
         return grant if _end_s(grant) > context.now_s else None
     until_s = None if grant.until_s is None else max(grant.until_s, context.now_s)
-    return None if until_s == running["until_s"] else Grant(grant.badge, running["since_s"], until_s)
+    return None if until_s == running.until_s else Grant(grant.badge, running.since_s, until_s)
 
 
 def _end_s(grant: Grant) -> float:

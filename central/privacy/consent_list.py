@@ -1,9 +1,12 @@
 """Read a site's consent list."""
 
+import sqlite3
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from central.config.policy import Policy
 from central.privacy.consent import Grant
+from central.store.consents import ConsentRow, put_consent
 from formats.tables.header import CARD_NAMES, PERSON_NAMES, Columns
 from formats.tables.table import Row, Table, read_table
 from formats.tables.text import open_file
@@ -23,6 +26,20 @@ COLUMNS = Columns(
 )
 YES = {"yes", "y", "true", "1", "x", "given", "granted", "active", "ja", "oui"}
 NO = {"no", "n", "false", "0", "refused", "declined", "withdrawn", "revoked", "nein", "non", ""}
+
+
+def load_for_footage(db: sqlite3.Connection, path: Path, policy: Policy) -> None:
+    """Record a list for an offline run, where a consent with no start covers all the footage.
+
+    One row that says no outweighs any that say yes.
+    """
+    if policy.privacy.learn != "listed":
+        raise InputError(f'{path} would be ignored, as the site has learn = "everyone". Set learn = "listed".')
+    grants = read_grants(path, policy.timezone)
+    refused = {grant.badge for grant in grants if grant.until_s == 0}
+    for grant in grants:
+        if grant.badge not in refused:
+            put_consent(db, ConsentRow(grant.badge, grant.since_s or 0, grant.until_s))
 
 
 def read_grants(path: Path, timezone: ZoneInfo) -> list[Grant]:

@@ -4,6 +4,8 @@ import hashlib
 import sqlite3
 from dataclasses import dataclass
 
+from central.store.audit import site_key
+
 
 @dataclass(frozen=True)
 class Hasher:
@@ -14,4 +16,4 @@ class Hasher:
 
 
 def site_hasher(db: sqlite3.Connection) -> Hasher:
-    return Hasher(db.execute("SELECT key FROM site_key").fetchone()[0])
+    return Hasher(site_key(db))

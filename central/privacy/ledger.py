@@ -2,18 +2,18 @@
 
 import secrets
 import sqlite3
-from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
-from central.store.disk import sync
+from central.store.erasure import finished_entries
+from formats.atomic import replacing_bytes
 from protocol.errors import InputError
 
 FOLDER_NAME = "erasures"
 
 
-class Erasure(msgspec.Struct, frozen=True, tag=True):
+class ErasureEntry(msgspec.Struct, frozen=True, tag="Erasure"):
     """One erasure, in keyed hashes alone."""
 
     key: bytes  # the store that is restored may be older than the key of the store that erased
@@ -21,35 +21,27 @@ class Erasure(msgspec.Struct, frozen=True, tag=True):
     marks: list[bytes]
 
 
-class Withdrawal(msgspec.Struct, frozen=True, tag=True):
+class WithdrawalEntry(msgspec.Struct, frozen=True, tag="Withdrawal"):
     key: bytes
     id: bytes
     time_s: float
 
 
-Entry = Erasure | Withdrawal
+Entry = ErasureEntry | WithdrawalEntry
 
 
 def append(state: Path, entry: Entry) -> str:
     """Put an entry on disk for good, and return its name."""
-    folder = state / FOLDER_NAME
-    folder.mkdir(mode=0o700, exist_ok=True)
-    draft = folder / f"{secrets.token_hex(8)}.draft"
-    draft.write_bytes(msgspec.msgpack.encode(entry))
-    sync(draft)
-    draft.rename(draft.with_suffix(".erasure"))
-    sync(folder)
-    return draft.stem
+    name = secrets.token_hex(8)
+    with replacing_bytes(state / FOLDER_NAME / f"{name}.erasure") as stream:
+        stream.write(msgspec.msgpack.encode(entry))
+    return name
 
 
 def unsettled(db: sqlite3.Connection, state: Path) -> dict[str, Entry]:
     """The entries that this store has not carried out, by name."""
-    settled = {name for (name,) in db.execute("SELECT name FROM finished_erasures")}
+    settled = finished_entries(db)
     return {file.stem: _read(file) for file in (state / FOLDER_NAME).glob("*.erasure") if file.stem not in settled}
-
-
-def settle(db: sqlite3.Connection, names: Iterable[str]) -> None:
-    db.executemany("INSERT OR IGNORE INTO finished_erasures VALUES (?)", [(name,) for name in names])
 
 
 def _read(file: Path) -> Entry:

@@ -45,8 +45,8 @@ def disclose(
 ) -> None:
     """Export all that is held about one person, with nobody else's face in it."""
     from central.operations.archives import person_archive
-    from formats.atomic import replacing
+    from formats.atomic import replacing_bytes
 
-    with open_audited(config) as context, replacing(out) as stream:
-        stream.buffer.write(person_archive(context, badge, context.noon_s(held_on)))
+    with open_audited(config) as context, replacing_bytes(out) as stream:
+        stream.write(person_archive(context, badge, context.noon_s(held_on)))
     note(f"Wrote {out}. It holds their face: check the pictures, then give it to them alone.")

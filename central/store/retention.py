@@ -1,0 +1,169 @@
+"""Find what has been kept long enough, and delete it without making those who stay look like intruders."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import TypedDict
+
+from central.store.consents import LEARNABLE_SQL, PERIOD_SQL
+from central.store.lists import among, column, listed
+from central.store.traces import DELAY_SQL, LONGEST_SWIPE_S, LONGEST_TRACK_S, REACH_S
+
+LONGEST_SESSION_S = 86_400
+
+# A long export sends expired swipes again. They are no new sighting, or a leaver's profile would last for ever.
+NEWS_SQL = f"""NOT EXISTS (SELECT 1 FROM sightings AS s
+    WHERE s.badge = signals.badge AND s.since_s = coalesce({PERIOD_SQL}, 0) AND s.stored_s >= signals.start_s)"""
+# The IDs that were seen lately enough to keep their profile.
+ACTIVE_SQL = f"""active AS MATERIALIZED (
+    SELECT badge, since_s, state FROM identities WHERE state != 'unlisted' AND (
+        (badge, since_s) IN (SELECT badge, since_s FROM sightings WHERE stored_s >= :profile)
+        OR EXISTS (SELECT 1 FROM signals WHERE badge = identities.badge AND start_s >= identities.since_s
+                   AND stored_s >= min(:profile, :event) AND {PERIOD_SQL} = identities.since_s AND {NEWS_SQL})))"""
+PROFILES_SQL = "active JOIN candidates USING (badge, since_s) WHERE state = 'linked'"
+
+
+class Cutoffs(TypedDict):
+    """For each limit, the time before which a thing must have been stored to be past it."""
+
+    stranger: float
+    event: float
+    profile: float
+    audit: float
+
+
+def profile_tracks_at_risk(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int]:
+    """Those that are past their own time, or from before every signal of their ID that will stay."""
+    query = f"""WITH {ACTIVE_SQL} SELECT track FROM {PROFILES_SQL}
+        AND track NOT IN (SELECT track FROM keepsakes WHERE badge IS NOT NULL)
+        AND (SELECT stored_s < :event OR active.badge IN (SELECT badge FROM signals WHERE stored_s < :event)
+             AND NOT EXISTS (SELECT 1 FROM signals WHERE badge = active.badge AND stored_s >= :event
+                             AND start_s BETWEEN active.since_s AND tracks.end_s + {LONGEST_TRACK_S})
+             FROM tracks WHERE id = track)"""
+    return column(db, query, cutoffs)
+
+
+def losing_their_context(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int]:
+    """Alerted tracks that outlast the evidence against them. Judged again, they would seem to be cleared."""
+    query = """SELECT id FROM alerts JOIN tracks ON id = track WHERE withdrawn_s IS NULL
+        AND id NOT IN (SELECT track FROM keepsakes) AND (stored_s < :event OR EXISTS (
+            SELECT 1 FROM coverage WHERE zone = tracks.zone AND stored_s < :event
+            AND tracks.start_s BETWEEN since_s AND until_s))"""
+    return column(db, query, cutoffs)
+
+
+def lasting_tracks(db: sqlite3.Connection, cutoffs: Cutoffs) -> set[int]:
+    """The best and the corrected tracks of every ID that has been seen lately enough, and those on hold."""
+    query = f"""WITH {ACTIVE_SQL}, corrected AS (
+            SELECT track, other_track FROM corrections WHERE undone_s IS NULL AND coalesce(badge, (
+                SELECT max(badge) FROM track_verdicts WHERE track IN (corrections.track, other_track)
+            )) IN (SELECT badge FROM active))
+        SELECT track FROM {PROFILES_SQL} UNION SELECT track FROM corrected UNION SELECT other_track FROM corrected
+        UNION SELECT track FROM held_tracks"""
+    return set(column(db, query, cutoffs))
+
+
+def overdue_signals(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int]:
+    query = "SELECT id FROM signals WHERE stored_s < :event AND id NOT IN (SELECT signal FROM held_signals)"
+    return column(db, query, cutoffs)
+
+
+def overdue_tracks(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int]:
+    return column(db, "SELECT id FROM tracks WHERE stored_s < :event", cutoffs)
+
+
+def overdue_strangers(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int]:
+    """Tracks past the short limit that nobody owns and that were near no ID that may be learned."""
+    delay = DELAY_SQL.replace("signals.zone", "tracks.zone")
+    query = f"""SELECT id FROM tracks LEFT JOIN track_verdicts ON track = id
+        WHERE stored_s < :stranger AND badge IS NULL
+        AND NOT EXISTS (SELECT 1 FROM signals WHERE zone = tracks.zone AND kind = 'swipe'
+            AND start_s BETWEEN tracks.start_s - {delay} - {REACH_S + LONGEST_SWIPE_S}
+                            AND tracks.end_s - {delay} + {REACH_S}
+            AND end_s >= tracks.start_s - {delay} - {REACH_S} AND {LEARNABLE_SQL})
+        AND NOT EXISTS (SELECT 1 FROM signals WHERE zone = tracks.zone AND kind = 'wifi'
+            AND start_s BETWEEN tracks.start_s - {LONGEST_SESSION_S} AND tracks.end_s
+            AND end_s >= tracks.start_s AND {LEARNABLE_SQL})
+        AND (model IS NOT NULL OR (SELECT length(thumbnail) FROM faces WHERE faces.track = id)
+             OR NOT EXISTS (SELECT 1 FROM alerts WHERE alerts.track = id))"""
+    return column(db, query, cutoffs)
+
+
+def pictured_tracks(db: sqlite3.Connection) -> list[int]:
+    return column(db, "SELECT track FROM faces WHERE length(thumbnail)")
+
+
+def retain_for_profile(db: sqlite3.Connection, tracks: Sequence[int]) -> None:
+    db.execute(
+        f"""INSERT OR REPLACE INTO keepsakes (track, badge) SELECT track, badge
+            FROM candidates JOIN identities USING (badge, since_s) WHERE state = 'linked' AND track {among()}""",
+        (listed(tracks),),
+    )
+
+
+def retain(db: sqlite3.Connection, tracks: Sequence[int]) -> None:
+    db.execute(f"INSERT OR IGNORE INTO keepsakes (track) SELECT id FROM tracks WHERE id {among()}", (listed(tracks),))
+
+
+def unlink_retained(db: sqlite3.Connection, track: int, badge: str) -> None:
+    """Stop a retained track from carrying an ID's profile."""
+    db.execute("UPDATE keepsakes SET badge = NULL WHERE track = ? AND badge = ?", (track, badge))
+
+
+def remove_events(db: sqlite3.Connection, tracks: Iterable[int], signals: Iterable[int]) -> None:
+    """What is left of an observation cannot be judged again: a face whose swipe is gone would seem unbadged."""
+    rows = {"tracks": listed(tracks), "signals": listed(signals)}
+    db.execute(
+        f"""INSERT OR IGNORE INTO keepsakes (track) SELECT track FROM track_verdicts WHERE observation IN (
+                SELECT observation FROM track_verdicts WHERE track {among(":tracks")}
+                UNION SELECT observation FROM swipe_verdicts WHERE signal {among(":signals")})""",
+        rows,
+    )
+    db.execute(f"DELETE FROM tracks WHERE id {among(':tracks')}", rows)
+    db.execute(f"DELETE FROM signals WHERE id {among(':signals')}", rows)
+
+
+def drop_signals(db: sqlite3.Connection, signals: Sequence[int]) -> None:
+    db.execute(
+        f"""INSERT INTO sightings (badge, since_s, stored_s) SELECT badge, coalesce({PERIOD_SQL}, 0), stored_s
+            FROM signals WHERE id {among()} AND {LEARNABLE_SQL} AND {NEWS_SQL}
+            ON CONFLICT DO UPDATE SET stored_s = max(stored_s, excluded.stored_s)""",
+        (listed(signals),),
+    )
+    remove_events(db, (), set(signals).difference(column(db, "SELECT signal FROM held_signals")))
+
+
+def drop_tracks(db: sqlite3.Connection, tracks: Sequence[int]) -> None:
+    remove_events(db, _unheld(db, tracks), ())
+
+
+def drop_strangers(db: sqlite3.Connection, tracks: Sequence[int]) -> None:
+    """An alert is kept longer than a stranger's face, so its track stays as a time and a place."""
+    free = _unheld(db, tracks)
+    alerted = column(db, f"SELECT track FROM alerts WHERE track {among()}", (listed(free),))
+    remove_events(db, free.difference(alerted), ())
+    retain(db, alerted)
+    for statement in (
+        f"DELETE FROM vectors WHERE track {among()}",
+        f"UPDATE faces SET filter = x'', thumbnail = x'' WHERE track {among()}",
+        f"UPDATE tracks SET model = NULL WHERE id {among()}",
+    ):
+        db.execute(statement, (listed(alerted),))
+
+
+def drop_thumbnails(db: sqlite3.Connection, tracks: Sequence[int]) -> None:
+    db.execute(f"UPDATE faces SET thumbnail = x'' WHERE track {among()}", (listed(tracks),))
+
+
+def drop_records(db: sqlite3.Connection, cutoffs: Cutoffs) -> None:
+    db.execute("DELETE FROM coverage WHERE stored_s < :event", cutoffs)
+    db.execute(
+        """DELETE FROM doubts WHERE until_s < :event AND NOT EXISTS (
+               SELECT 1 FROM tracks WHERE start_s BETWEEN doubts.since_s AND doubts.until_s)""",
+        cutoffs,
+    )
+    db.execute("DELETE FROM sightings WHERE stored_s < :profile", cutoffs)
+    db.execute("DELETE FROM audit WHERE time_s < :audit", cutoffs)
+
+
+def _unheld(db: sqlite3.Connection, tracks: Sequence[int]) -> set[int]:
+    return set(tracks).difference(column(db, "SELECT track FROM held_tracks"))
