@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from edge.video.starts import natural_order
+from edge.video.recordings.names import natural_order
 from models.arrays import Pixels
 from protocol.errors import InputError
 

@@ -9,6 +9,12 @@ from tests.brokers import Mosquitto
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    """Keep the prepared ONNX graphs out of the user's own cache."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def mosquitto(tmp_path_factory):
     """A running Mosquitto that admits anyone on loopback."""

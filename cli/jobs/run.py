@@ -7,6 +7,7 @@ from pathlib import Path
 
 from central.aggregation.aggregator import rebuild
 from central.export.results import write_results
+from central.privacy.consent_list import load_for_footage
 from central.roster.file import load_roster
 from central.store.summaries import event_spans, has_footage, identity_states
 from cli.jobs.preparation import choose_models
@@ -32,9 +33,9 @@ class Run:
     def read(self, consents: Path | None, models: str | None, out: Path) -> None:
         clips = self._find_clips()
         load_roster(self.db, self.site.roster, self.site.timezone)
-        if consents:
-            self._load_consents(consents)
         logs = self._read_logs(clips) if self.site.signals else None
+        if consents:
+            load_for_footage(self.db, consents, self.site.policy)
         self._watch(clips, models or self.site.models, out)
         if logs:
             self._doubt_if_shifted(logs)
@@ -59,17 +60,6 @@ class Run:
             raise InputError(faults[0])
         self._tell(faults, faults=True)
         return clips
-
-    def _load_consents(self, path: Path) -> None:
-        """A consent with no start covers all the footage. One row that says no outweighs any that say yes."""
-        from central.privacy.consent_list import read_grants
-
-        if self.site.privacy.learn != "listed":
-            raise InputError(f'{path} would be ignored, as the site has learn = "everyone". Set learn = "listed".')
-        grants = read_grants(path, self.site.timezone)
-        refused = {grant.badge for grant in grants if grant.until_s == 0}
-        rows = [(grant.badge, grant.since_s or 0, grant.until_s) for grant in grants if grant.badge not in refused]
-        self.db.executemany("INSERT OR REPLACE INTO consents VALUES (?, ?, ?)", rows)
 
     def _read_logs(self, clips: Sequence[Clip]) -> LogSpans:
         site = self.site
