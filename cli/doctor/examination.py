@@ -1,18 +1,15 @@
 """Choose and run the checks that a site.toml calls for."""
 
-import os
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 from central.roster.file import read_roster
 from cli.doctor import link, machine
 from cli.doctor.check import Check, Findings, run_check
+from cli.doctor.signals import check_source
 from cli.service.box import open_box
 from cli.site import Site, load_site
 from cli.terminal import note
-from edge.signals.logs import LogFiles, Logs
-from edge.signals.settings import MQTT, SERIAL, SignalSource
 from edge.video.settings import Camera
 from protocol.endpoint import resolve_endpoint
 
@@ -31,7 +28,7 @@ def examine(config: Path, seconds: float) -> Iterator[Check]:
     if site.roster:
         yield from run_check("roster", _check_roster(site.roster, site))
     for source in site.signals:
-        yield from run_check(f"signals {source.label}", (_check_reader if source.live else _check_log)(source, site))
+        yield from run_check(f"signals {source.label}", check_source(source, site))
     for camera in site.cameras if seconds else ():
         yield from run_check(f"camera {camera.name}", _check_camera(camera, site, seconds))
 
@@ -55,31 +52,6 @@ def _check_link(site: Site) -> Findings:
 
 def _check_roster(path: Path, site: Site) -> Findings:
     yield "ok", f"{len(read_roster(path, site.timezone)):,} rows"
-
-
-def _check_log(source: SignalSource, site: Site) -> Findings:
-    zones = {camera.zone for camera in site.cameras}
-    logs = Logs(LogFiles(source, site.timezone, zones))
-    for batch in logs.batches(threading.Event(), {}):
-        if batch.problem:
-            yield "warn", batch.problem
-    named = {zone for log in logs.read for zone in log.spans.zones}
-    yield "ok", f"{sum(log.tally.read for log in logs.read):,} signals, in {', '.join(sorted(named)[:10]) or 'no zone'}"
-    if zones and named and not zones & named:
-        yield (
-            "warn",
-            f"none of these is a zone of this box's cameras ({', '.join(sorted(zones))}). Map them in `zones`.",
-        )
-
-
-def _check_reader(source: SignalSource, site: Site) -> Findings:
-    """A serial port is not opened, because that would take cards from a running box."""
-    if source.source == MQTT:
-        yield from link.check_reader_link(site, source)
-    elif os.access(device := source.source.removeprefix(SERIAL), os.R_OK | os.W_OK):
-        yield "ok", f"{device} can be opened"
-    else:
-        yield "fail", f"{device} is missing or closed to this user. Check the cable and the group `dialout`."
 
 
 def _check_camera(camera: Camera, site: Site, seconds: float) -> Findings:

@@ -7,7 +7,7 @@ from central.monitoring.clocks import CLOCK_TOLERANCE_S
 from cli.doctor.check import Findings
 from cli.site import Site
 from edge.signals.links import OFFLINE
-from edge.signals.settings import SignalSource
+from edge.signals.settings import MqttReader
 from protocol.codec import MessageError, decode
 from protocol.connection import Connection, Message
 from protocol.errors import InputError
@@ -23,7 +23,7 @@ CLOCK_WARNING_S = 1.0
 def check_box_link(site: Site, box: str) -> Findings:
     """An empty message asks central for an empty receipt, so nothing is stored."""
     with Connection(site.mqtt, [topic(box, "receipt")]) as connection:
-        _connect(connection)
+        connect(connection)
         signal = _ask(connection, topic(box, "signal"))
         if signal is None or (track := _ask(connection, topic(box, "track"))) is None:
             raise InputError(
@@ -37,7 +37,7 @@ def check_box_link(site: Site, box: str) -> Findings:
 def check_central_link(site: Site) -> Findings:
     """Central may write its own topics and read every signal topic, and ignores its own."""
     with Connection(site.mqtt, [topic(CENTRAL, "signal")]) as connection:
-        _connect(connection)
+        connect(connection)
         if _ask(connection, topic(CENTRAL, "signal")) is None:
             raise InputError(f"{connection.address} passed no message back. Its ACL must give central its rights.")
     yield "ok", f"a message came back through {connection.address}"
@@ -45,16 +45,16 @@ def check_central_link(site: Site) -> Findings:
 
 def check_listener_link(site: Site) -> Findings:
     with Connection(site.mqtt, [topic(CENTRAL, "status")]) as connection:
-        _connect(connection)
-        if _await(connection, lambda: None) is None:
+        connect(connection)
+        if await_message(connection, lambda: None) is None:
             raise InputError(f"{connection.address} gave no status. Start central, and check this client's rights.")
     yield "ok", f"central's status can be read through {connection.address}"
 
 
-def check_reader_link(site: Site, reader: SignalSource) -> Findings:
+def check_reader_link(site: Site, reader: MqttReader) -> Findings:
     with Connection(site.mqtt, reader.topics) as connection:
-        _connect(connection)
-        message = _await(connection, lambda: None)
+        connect(connection)
+        message = await_message(connection, lambda: None)
     if message is None:
         yield "warn", f"nothing heard in {PATIENCE_S:g} s. Show a card meanwhile, to test its topic and rights."
     elif message.payload.strip().lower() == OFFLINE:
@@ -63,7 +63,7 @@ def check_reader_link(site: Site, reader: SignalSource) -> Findings:
         yield "ok", f"heard on {message.topic}"
 
 
-def _connect(connection: Connection) -> None:
+def connect(connection: Connection) -> None:
     deadline_s = time.monotonic() + PATIENCE_S
     while not connection.wait_connected(0.1):
         if connection.problem or time.monotonic() > deadline_s:
@@ -75,10 +75,10 @@ def _connect(connection: Connection) -> None:
 
 def _ask(connection: Connection, question_topic: str) -> Message | None:
     connection.receive(0)
-    return _await(connection, lambda: connection.publish(question_topic, b""))
+    return await_message(connection, lambda: connection.publish(question_topic, b""))
 
 
-def _await(connection: Connection, prompt: Callable[[], object]) -> Message | None:
+def await_message(connection: Connection, prompt: Callable[[], object]) -> Message | None:
     deadline_s = time.monotonic() + PATIENCE_S
     while time.monotonic() < deadline_s:
         prompt()
