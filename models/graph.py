@@ -37,9 +37,3 @@ def prepared_graph(path: Path, prepare: Callable[["ModelProto"], None]) -> bytes
 
 def _digest(graph: bytes) -> bytes:
     return hashlib.sha256(graph).digest()
-
-
-def read_graph(path: Path) -> "ModelProto":
-    import onnx
-
-    return onnx.load_model_from_string(path.read_bytes())

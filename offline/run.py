@@ -12,11 +12,11 @@ import cv2
 
 from central.store.database import transaction
 from central.store.events import store_events
-from edge.signals.settings import SignalSource
 from edge.source import Batch
 from edge.video.recordings.listing import Recording, find_recordings
 from edge.video.recordings.playback import watch_recording
 from edge.video.settings import Camera
+from formats.access.settings import SignalSource
 from models.catalog import ModelChoice, shared_models
 from offline.workers import DIED, Progress, map_over_cores
 from protocol.errors import InputError

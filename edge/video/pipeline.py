@@ -23,7 +23,6 @@ class Pipeline:
         self._decoder: Decoder | None = None
         self.tracker = CameraTracker(camera, models, joined=joined)
         self.counts: Counter[str] = Counter()
-        self.watcher = self.tracker
 
     @property
     def asleep(self) -> bool:

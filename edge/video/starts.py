@@ -1,1 +1,0 @@
-from edge.video.recordings.names import natural_order as natural_order
