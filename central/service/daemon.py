@@ -11,7 +11,7 @@ from central.console.app import create_app
 from central.console.server import serve
 from central.monitoring.metrics import render_metrics
 from central.notify.notifier import Notifier
-from central.service.gateway import CentralConfig, Gateway
+from central.service.gateway import LOCK_TIMEOUT_S, CentralConfig, Gateway
 from central.service.maintenance import Maintenance
 from central.store.database import open_store
 from protocol.codec import encode
@@ -46,7 +46,8 @@ def run_central(central: CentralConfig, stop: threading.Event, alive: Callable[[
 def _assemble(central: CentralConfig, stack: ExitStack) -> tuple[Gateway, Maintenance, Aggregator, Notifier]:
     state, policy = central.state, central.policy
     connection = Connection(central.broker, FROM_BOXES, (topic(CENTRAL, "status"), encode(CentralStatus(state="lost"))))
-    gateway = Gateway(central, stack.enter_context(closing(open_store(state))), connection)
+    db = stack.enter_context(closing(open_store(state, timeout_s=LOCK_TIMEOUT_S)))
+    gateway = Gateway(central, db, connection)
     console = create_app(state, policy, health=gateway.health, metrics=lambda: render_metrics(gateway.health(), state))
     log.info("The console is at %s", stack.enter_context(serve(console, central.settings)))
     maintenance = stack.enter_context(Maintenance(state, policy, central.roster, gateway.faults))

@@ -36,7 +36,7 @@ GATHER_S = 0.01
 # and delays alerts meanwhile.
 BACKLOG_EVENTS, BACKLOG_TURN_S = 100, 1.0
 # How long ingest waits for another writer before it leaves a batch to be sent again.
-LOCK_TIMEOUT_MS = 10_000
+LOCK_TIMEOUT_S = 10
 # Raising it warns sooner; an erasure needs room for a copy of the store.
 LOW_DISK_BYTES = 200e6
 
@@ -58,7 +58,6 @@ class Gateway:
         self.faults = FaultRegister()
         with self.faults.surviving("Finishing an erasure"):
             reapply(db, central.state)
-        db.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_MS}")
         self.other_warnings: tuple[str, ...] = ()
         self.boxes = known_boxes(db)
         self._unheard: list[str] = []

@@ -12,7 +12,7 @@ from central.monitoring.health import Fleet
 from central.privacy.tombstones import surviving
 from central.store.boxes import note_box
 from central.store.database import transaction
-from central.store.events import store_events
+from central.store.events import store_events, stored_vector_bytes
 from protocol.codec import MessageError, decode
 from protocol.connection import Message
 from protocol.health import BoxStatus, CentralStatus
@@ -117,9 +117,8 @@ class Ingest:
 
     def _check_size(self, descriptor: Descriptor) -> None:
         if descriptor.model not in self._vector_bytes:
-            query = "SELECT length(vector) FROM tracks JOIN vectors ON track = id WHERE model = ? ORDER BY id DESC"
-            row = self._db.execute(f"{query} LIMIT 1", (descriptor.model,)).fetchone()
-            self._vector_bytes[descriptor.model] = row[0] if row else len(descriptor.vector)
+            stored = stored_vector_bytes(self._db, descriptor.model)
+            self._vector_bytes[descriptor.model] = stored or len(descriptor.vector)
         if len(descriptor.vector) != self._vector_bytes[descriptor.model]:
             raise MessageError("malformed", "its vector differs in length from its model's others")
 
