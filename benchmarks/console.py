@@ -18,8 +18,8 @@ from central.aggregation.aggregator import is_current, rebuild
 from central.config.daemon import CentralSettings
 from central.console.app import create_app
 from central.console.guard import COOKIE
-from central.console.rendering import link
 from central.console.server import serve
+from central.documents.environment import link
 from central.operations import accounts
 from central.privacy.audit import AuditContext
 from central.privacy.retention import DAY_S, expire

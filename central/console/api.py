@@ -13,6 +13,8 @@ from central.console.rendering import API
 from central.operations import alerts, archives, corrections, evidence, overview, passages, people
 from central.operations.concluding import conclude, erase_and_refit, is_pending
 from central.privacy import audit, consent, erasure, holds
+from central.store.directory import LinkState
+from central.store.reviews import AlertFilter, Review
 
 # The guard has checked the token by now. This only tells OpenAPI of it.
 router = APIRouter(prefix=API, dependencies=[Depends(HTTPBearer(auto_error=False))])
@@ -69,9 +71,9 @@ def list_passages(context: Viewer, page: Page = 1) -> list[passages.Passage]:
 
 
 @router.get("/track")
-def read_track(context: Viewer, track: str) -> corrections.Surroundings:
+def read_track(context: Viewer, track: str) -> corrections.PassageDetail:
     """One passage, with its journey, its neighbours and its corrections."""
-    return corrections.surroundings(context, track)
+    return corrections.passage_detail(context, track)
 
 
 @router.get("/face", response_class=Jpeg)
@@ -81,9 +83,7 @@ def read_face(context: Viewer, track: str) -> Response:
 
 
 @router.get("/people")
-def list_people(
-    context: Viewer, q: str = "", state: people.State | None = None, page: Page = 1
-) -> list[people.Listing]:
+def list_people(context: Viewer, q: str = "", state: LinkState | None = None, page: Page = 1) -> list[people.Listing]:
     """IDs whose number or holder's name contains `q`."""
     return people.search(context, q, state, page)
 
@@ -91,15 +91,17 @@ def list_people(
 @router.get("/person")
 def read_person(context: Viewer, badge: Id, held_on: HeldOn = None) -> people.Person:
     """Who owns an ID and who has been using it; for one not yet linked, the shortlist and what is missing."""
-    return people.look_up(context, people.chosen_issue(context, badge, context.noon_s(held_on)))
+    return people.look_up(context, people.chosen_period(context, badge, context.noon_s(held_on)))
 
 
 @router.get("/person/observations")
-def list_observations(context: Viewer, badge: Id, held_on: HeldOn = None, page: Page = 1) -> list[evidence.Observation]:
+def list_observations(
+    context: Viewer, badge: Id, held_on: HeldOn = None, page: Page = 1
+) -> list[evidence.ObservationView]:
     """Each time that an ID was seen, latest first, with the faces that were there."""
-    issue = people.chosen_issue(context, badge, context.noon_s(held_on))
+    period = people.chosen_period(context, badge, context.noon_s(held_on))
     context.record("look up", badge, "observations")
-    return evidence.observations(context, issue, page)
+    return evidence.observations(context, period, page)
 
 
 @router.get("/person/export", response_class=Zip)
@@ -127,7 +129,7 @@ def list_journeys(context: Viewer, person: str, page: Page = 1) -> list[passages
 
 
 @router.get("/alerts")
-def list_alerts(context: Viewer, status: alerts.AlertFilter = "open", page: Page = 1) -> list[alerts.Alert]:
+def list_alerts(context: Viewer, status: AlertFilter = "open", page: Page = 1) -> list[alerts.AlertView]:
     """Alerts, latest first."""
     return alerts.list_alerts(context, status, page)
 
@@ -139,7 +141,7 @@ def read_alert(context: Viewer, alert: str) -> alerts.Incident:
 
 
 @router.put("/alert/review", status_code=204)
-def review_alert(context: Admin, alert: str, status: Annotated[alerts.Review, Body(embed=True)]) -> None:
+def review_alert(context: Admin, alert: str, status: Annotated[Review, Body(embed=True)]) -> None:
     """Confirm, dismiss or reopen an alert."""
     alerts.review(context, alert, status)
 
@@ -163,7 +165,7 @@ def export_alert(context: Admin, alert: str) -> Response:
 
 
 @router.get("/corrections")
-def list_corrections(context: Viewer, page: Page = 1) -> list[corrections.Correction]:
+def list_corrections(context: Viewer, page: Page = 1) -> list[corrections.CorrectionView]:
     """Corrections, latest first, the undone among them."""
     return corrections.list_corrections(context, page)
 

@@ -12,6 +12,8 @@ from central.console.rendering import render, sign_in_page
 from central.operations import accounts, alerts, corrections
 from central.operations.concluding import conclude, erase_and_refit
 from central.privacy import consent, holds
+from central.store.corrections import CorrectionKind
+from central.store.reviews import Review
 from protocol.errors import InputError
 
 Text = Annotated[str, Form()]
@@ -48,7 +50,7 @@ def sign_out(request: Request, context: Viewer, back: Back) -> Response:
 
 
 @router.post("/review")
-def review(context: Admin, back: Back, alert: Text, status: Annotated[alerts.Review, Form()]) -> Response:
+def review(context: Admin, back: Back, alert: Text, status: Annotated[Review, Form()]) -> Response:
     alerts.review(context, alert, status)
     return back
 
@@ -67,7 +69,7 @@ def release(context: Admin, back: Back, alert: Text) -> Response:
 
 @router.post("/correct")
 def correct(
-    context: Admin, back: Back, kind: Annotated[corrections.Kind, Form()], track: Text, badge: Id = "", other: Text = ""
+    context: Admin, back: Back, kind: Annotated[CorrectionKind, Form()], track: Text, badge: Id = "", other: Text = ""
 ) -> Response:
     corrections.correct(context, corrections.Claim(kind, track, badge, other))
     return back

@@ -5,10 +5,13 @@ from fastapi.responses import RedirectResponse
 
 from central.console.api import HeldOn, Id
 from central.console.guard import Admin, Page, Viewer
-from central.console.rendering import link, render
+from central.console.rendering import render
+from central.documents.environment import link
 from central.operations import alerts, corrections, evidence, passages, people
 from central.operations.overview import overview
 from central.privacy import audit, consent, erasure
+from central.store.directory import LinkState
+from central.store.reviews import AlertFilter
 
 LIVE_PASSAGES = 12
 LIVE_ALERTS = 3
@@ -36,7 +39,7 @@ def passage_list(request: Request, context: Viewer, page: Page = 1) -> Response:
 
 @router.get("/people")
 def directory(
-    request: Request, context: Viewer, q: str = "", state: people.State | None = None, page: Page = 1
+    request: Request, context: Viewer, q: str = "", state: LinkState | None = None, page: Page = 1
 ) -> Response:
     found = people.search(context, q, state, page)
     if not state and page == 1 and _is_the_one(q.strip(), found):
@@ -46,14 +49,14 @@ def directory(
 
 @router.get("/person")
 def person(request: Request, context: Viewer, badge: Id, held_on: HeldOn = None, page: Page = 1) -> Response:
-    issue = people.chosen_issue(context, badge, context.noon_s(held_on))
-    found = people.look_up(context, issue)
+    period = people.chosen_period(context, badge, context.noon_s(held_on))
+    found = people.look_up(context, period)
     return render(
         request,
         "person",
         person=found,
         held_on=found.holder.held_on if found.other_holders else None,
-        observations=evidence.observations(context, issue, page),
+        observations=evidence.observations(context, period, page),
         page_observations=evidence.PAGE_OBSERVATIONS,
         journeys=passages.journeys(context, found.person, 1)[:JOURNEY_DAYS] if found.person else [],
         corrections=corrections.corrections_of(context, badge),
@@ -68,11 +71,11 @@ def journeys(request: Request, context: Viewer, person: str, page: Page = 1) -> 
 
 @router.get("/track")
 def track(request: Request, context: Viewer, track: str) -> Response:
-    return render(request, "track", around=corrections.surroundings(context, track))
+    return render(request, "track", around=corrections.passage_detail(context, track))
 
 
 @router.get("/alerts")
-def alert_list(request: Request, context: Viewer, status: alerts.AlertFilter = "open", page: Page = 1) -> Response:
+def alert_list(request: Request, context: Viewer, status: AlertFilter = "open", page: Page = 1) -> Response:
     return render(request, "alerts", alerts=alerts.list_alerts(context, status, page), shelf=status, page=page)
 
 

@@ -2,24 +2,21 @@
 
 import base64
 import hashlib
-from datetime import date, datetime
 from pathlib import Path
-from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import FileSystemLoader
 
-from central.operations.accounts import list_accounts
-from central.operations.alerts import count_open
+from central.documents.environment import STYLE, TEMPLATES, documents
 from central.operations.concluding import is_pending
 from central.operations.passages import PAGE_ROWS
+from central.store.accounts import list_accounts
+from central.store.reviews import count_open
 
 API = "/api/v1"
-TEMPLATES = Path(__file__).parent / "templates"
-STYLE = "".join(file.read_text(encoding="utf-8") for file in sorted(TEMPLATES.glob("*.css")))
-SCRIPT = (TEMPLATES / "console.js").read_text(encoding="utf-8")
-ALERT_TITLES = {"wrong-face": "Wrong face", "tailgate": "Tailgating", "unbadged": "No badge"}
+PAGES = Path(__file__).parent / "templates"
+SCRIPT = (PAGES / "console.js").read_text(encoding="utf-8")
 
 
 def _source(text: str) -> str:
@@ -30,41 +27,8 @@ CONTENT_POLICY = (
     f"default-src 'none'; style-src {_source(STYLE)}; script-src {_source(SCRIPT)}; img-src 'self' data:; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-
-
-def link(path: str, **query: object) -> str:
-    """IDs and names go in the query, since they may hold slashes and dots."""
-    text = urlencode({key: value for key, value in query.items() if value not in (None, "")})
-    return f"{path}?{text}" if text else path
-
-
-def _day(moment: date) -> str:
-    return f"{moment:%a} {moment.day} {moment:%b %Y}"
-
-
-def _clock(moment: datetime) -> str:
-    return f"{moment:%H:%M:%S}"
-
-
-def _percent(share: float) -> str:
-    """Never 100%: central is not certain of anything."""
-    return f"{min(share, 0.99):.0%}"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-templates = Environment(
-    loader=FileSystemLoader(TEMPLATES),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-templates.filters.update(day=_day, clock=_clock, percent=_percent, counted=_counted)
-templates.globals.update(API=API, STYLE=STYLE, SCRIPT=SCRIPT, PAGE_ROWS=PAGE_ROWS, TITLES=ALERT_TITLES, link=link)
+templates = documents.overlay(loader=FileSystemLoader([PAGES, TEMPLATES]))
+templates.globals = documents.globals | {"API": API, "SCRIPT": SCRIPT, "PAGE_ROWS": PAGE_ROWS}
 
 
 def for_programs(request: Request) -> bool:
@@ -84,7 +48,7 @@ def render(request: Request, template: str, status: int = 200, **values: object)
         "csrf": caller and caller.csrf,
         "admin": caller is not None and caller.role == "admin",
         "privacy": context.policy.privacy,
-        "open_alerts": caller and count_open(context),
+        "open_alerts": caller and count_open(context.db),
         "pending": caller and is_pending(context.db),
         "pictures": None,
     }

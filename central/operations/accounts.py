@@ -7,7 +7,6 @@ import sqlite3
 import threading
 import unicodedata
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
@@ -15,10 +14,11 @@ from argon2.exceptions import VerifyMismatchError
 from central.privacy.audit import AuditContext
 from central.privacy.hashing import site_hasher
 from central.privacy.subjects import NotFoundError
+from central.store import accounts as stored
+from central.store.accounts import Account, AccountKind, Role
 from central.store.database import transaction
 from protocol.errors import InputError
 
-Role = Literal["viewer", "admin"]
 NAME = re.compile(r"\w[\w.@-]{0,63}")
 SHORTEST_PASSWORD = 12
 SESSION_S = 12 * 3_600
@@ -46,89 +46,76 @@ class Caller:
 
 
 def add_user(context: AuditContext, name: str, role: Role, password: str) -> None:
-    row = (_checked_name(name), role, _hash_password(password))
+    user, password_hash = Account(_checked_name(name), role), _hash_password(password)
     with transaction(context.db):
-        if not context.db.execute("INSERT OR IGNORE INTO users VALUES (?, ?, ?)", row).rowcount:
+        if not stored.add_user(context.db, user, password_hash):
             raise InputError(f"There is a user named {name!r} already. `doorsight user password` gives a new password.")
-        context.record("add user", detail=f"{row[0]}, {role}")
+        context.record("add user", detail=f"{user.name}, {role}")
 
 
 def set_password(context: AuditContext, name: str, password: str) -> None:
     """Also end the user's sessions and any lock-out."""
     name, password_hash = _checked_name(name), _hash_password(password)
     with transaction(context.db):
-        _change(context.db, "user", "UPDATE users SET password_hash = ? WHERE name = ?", password_hash, name)
-        context.db.execute("DELETE FROM sessions WHERE user = ?", (name,))
-        context.db.execute("DELETE FROM failed_sign_ins WHERE name_hash = ?", (site_hasher(context.db)(name),))
+        if not stored.set_password(context.db, name, site_hasher(context.db)(name), password_hash):
+            raise _no_such("user", name)
         context.record("set password", detail=name)
 
 
 def add_token(context: AuditContext, name: str, role: Role) -> str:
-    secret = f"doorsight_{secrets.token_urlsafe(32)}"
-    row = (_checked_name(name), role, _digest(secret), context.now_s)
+    token, secret = Account(_checked_name(name), role), f"doorsight_{secrets.token_urlsafe(32)}"
     with transaction(context.db):
-        if not context.db.execute("INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?)", row).rowcount:
+        if not stored.add_token(context.db, token, _digest(secret), context.now_s):
             raise InputError(f"There is a token named {name!r} already. Remove it first, or choose another name.")
-        context.record("add token", detail=f"{row[0]}, {role}")
+        context.record("add token", detail=f"{token.name}, {role}")
     return secret
 
 
-def remove(context: AuditContext, kind: Literal["user", "token"], name: str) -> None:
+def remove(context: AuditContext, kind: AccountKind, name: str) -> None:
     with transaction(context.db):
-        _change(context.db, kind, f"DELETE FROM {kind}s WHERE name = ?", name.casefold())
+        if not stored.remove_account(context.db, kind, name.casefold()):
+            raise _no_such(kind, name.casefold())
         context.record(f"remove {kind}", detail=name.casefold())
-
-
-def list_accounts(db: sqlite3.Connection, kind: Literal["user", "token"]) -> list[Caller]:
-    return [Caller(*row) for row in db.execute(f"SELECT name, role FROM {kind}s ORDER BY name")]
 
 
 def sign_in(context: AuditContext, name: str, password: str, address: str) -> str:
     """Return a new session's secret."""
     db, name = context.db, name.strip().casefold()
-    attempt = _count_attempt(context, name, address)
-    user = db.execute("SELECT password_hash FROM users WHERE name = ?", (name,)).fetchone()
-    if not _verify(user and user[0], password):
-        context.record("sign-in failed", detail=f"{name if user else 'unknown user'} from {address}")
+    name_hash = site_hasher(db)(name)
+    _count_attempt(context, name_hash, address)
+    password_hash = stored.password_hash_of(db, name)
+    if not _verify(password_hash, password):
+        context.record("sign-in failed", detail=f"{name if password_hash else 'unknown user'} from {address}")
         raise SignInError("Wrong name or password.")
     secret = secrets.token_urlsafe(32)
     with transaction(db):
-        db.execute("DELETE FROM failed_sign_ins WHERE name_hash = ? AND address = ?", attempt)
-        db.execute("DELETE FROM sessions WHERE expires_s < ?", (context.now_s,))
-        db.execute("INSERT INTO sessions VALUES (?, ?, ?)", (_digest(secret), name, context.now_s + SESSION_S))
+        stored.forget_failures(db, name_hash, address)
+        stored.start_session(db, _digest(secret), name, context.now_s, SESSION_S)
         replace(context, actor=name).record("sign in", detail=f"from {address}")
     return secret
 
 
 def sign_out(db: sqlite3.Connection, secret: str) -> None:
-    db.execute("DELETE FROM sessions WHERE hash = ?", (_digest(secret),))
+    stored.end_session(db, _digest(secret))
 
 
 def session_caller(db: sqlite3.Connection, secret: str, now_s: float) -> Caller | None:
-    query = "SELECT name, role FROM sessions JOIN users ON name = user WHERE hash = ? AND expires_s > ?"
-    row = db.execute(query, (_digest(secret), now_s)).fetchone()
-    return Caller(row["name"], row["role"], _digest(f"csrf {secret}").hex()) if row else None
+    user = stored.session_user(db, _digest(secret), now_s)
+    return Caller(user.name, user.role, _digest(f"csrf {secret}").hex()) if user else None
 
 
 def token_caller(db: sqlite3.Connection, secret: str) -> Caller | None:
-    row = db.execute("SELECT name, role FROM tokens WHERE hash = ?", (_digest(secret),)).fetchone()
-    return Caller(f"token:{row['name']}", row["role"]) if row else None
+    token = stored.find_token(db, _digest(secret))
+    return Caller(f"token:{token.name}", token.role) if token else None
 
 
-def _count_attempt(context: AuditContext, name: str, address: str) -> tuple[bytes, str]:
+def _count_attempt(context: AuditContext, name_hash: bytes, address: str) -> None:
     """Count it as failed before checking it, so that guesses made at once all count."""
-    attempt = (site_hasher(context.db)(name), address)
     with transaction(context.db):
-        context.db.execute("DELETE FROM failed_sign_ins WHERE time_s < ?", (context.now_s - ATTEMPT_WINDOW_S,))
-        both, either = context.db.execute(
-            """SELECT total(name_hash = ?1 AND address = ?2), max(total(name_hash = ?1), total(address = ?2))
-               FROM failed_sign_ins""",
-            attempt,
-        ).fetchone()
+        both, either = stored.count_failures(context.db, name_hash, address, context.now_s - ATTEMPT_WINDOW_S)
         if both >= MOST_FAILURES or either >= MOST_FAILURES_WIDELY:
             raise SignInError(f"Too many attempts. Try again in {ATTEMPT_WINDOW_S // 60} minutes.", locked=True)
-        context.db.execute("INSERT INTO failed_sign_ins VALUES (?, ?, ?)", (*attempt, context.now_s))
-    return attempt
+        stored.add_failure(context.db, name_hash, address, context.now_s)
 
 
 def _verify(password_hash: str | None, password: str) -> bool:
@@ -154,9 +141,8 @@ def _checked_name(name: str) -> str:
     return name.casefold()
 
 
-def _change(db: sqlite3.Connection, kind: str, statement: str, *parameters: str) -> None:
-    if not db.execute(statement, parameters).rowcount:
-        raise NotFoundError(f"There is no {kind} named {parameters[-1]!r}. `doorsight {kind} list` shows them.")
+def _no_such(kind: AccountKind, name: str) -> NotFoundError:
+    return NotFoundError(f"There is no {kind} named {name!r}. `doorsight {kind} list` shows them.")
 
 
 def _digest(secret: str) -> bytes:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import msgspec
 
+from central.documents.environment import documents
 from central.operations.alerts import incident
 from central.operations.passages import picture
 from central.privacy.audit import AuditContext
@@ -18,12 +19,10 @@ def person_archive(context: AuditContext, badge: str, held_s: float | None) -> b
 
 
 def incident_archive(context: AuditContext, name: str) -> bytes:
-    from central.console.rendering import templates  # FastAPI, which a person's export does without
-
     found = incident(context, name, purpose="export incident")
     shown = [face for face in (found.alert.passage, found.alert.owner, *found.others) if face and face.has_picture]
     files = {face.track: f"faces/{number}.jpg" for number, face in enumerate(shown, start=1)}
-    page = templates.get_template("incident.html").render(
+    page = documents.get_template("incident.html").render(
         incident=found, pictures=files, actor=context.actor, now=context.local(context.now_s)
     )
     jpegs = {file: picture(context, track) for track, file in files.items()}

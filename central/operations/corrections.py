@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 
 from central.operations.concluding import conclude
-from central.operations.passages import Passage, page_window, passages, select_passages, track_row
-from central.operations.people import chosen_issue, identity
+from central.operations.passages import Passage, find_passage, page_window, passage_list, passages
+from central.operations.people import chosen_period
 from central.privacy.audit import AuditContext
 from central.privacy.subjects import NotFoundError
+from central.store import corrections as stored
+from central.store.consents import has_consent
+from central.store.corrections import CorrectionKind, CorrectionRow
 from central.store.database import mark_decided, transaction
+from central.store.directory import identity
+from central.store.passages import PassageRow, other_people, same_person
 from protocol.errors import InputError
 
-Kind = Literal["is", "is-not", "merge", "split"]
 MOST_CHOICES = 12
 NEARBY_S = 900
 
@@ -22,16 +25,16 @@ class Claim:
     """`is` and `is-not` say whether `track` shows the owner of `id`; `merge` and `split`, whether it shows the
     person in `other_track`."""
 
-    kind: Kind
+    kind: CorrectionKind
     track: str
     id: str | None = None
     other_track: str | None = None
 
 
 @dataclass(frozen=True)
-class Correction:
+class CorrectionView:
     number: int
-    kind: Kind
+    kind: CorrectionKind
     passage: Passage
     id: str | None
     other: Passage | None
@@ -41,113 +44,88 @@ class Correction:
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class PassageDetail:
     """A passage with the faces that someone correcting it is likely to compare it with."""
 
     passage: Passage
     same_journey: list[Passage]
     nearby: list[Passage]
-    corrections: list[Correction]
+    corrections: list[CorrectionView]
 
 
 def correct(context: AuditContext, claim: Claim) -> int:
     """Record a claim, in place of any other about the same pair, and return its number."""
     with transaction(context.db):
-        pair = _pair(context, claim)
-        context.db.execute(
-            """UPDATE corrections SET undone_s = ?4 WHERE undone_s IS NULL AND (
-                   track = ?1 AND (badge = ?2 OR other_track = ?3) OR track = ?3 AND other_track = ?1)""",
-            (*pair, context.now_s),
-        )
-        (number,) = context.db.execute(
-            "INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL) RETURNING id",
-            (claim.kind, *pair, context.actor, context.now_s),
-        ).fetchall()[0]
-        context.record(
-            "correct", pair[1] or passages(context, pair[:1])[pair[0]].id, f"{claim.kind}, correction {number}"
-        )
+        passage = find_passage(context, claim.track)
+        pair = _pair(context, claim, passage)
+        number = stored.add(context.db, claim.kind, pair, context.actor, context.now_s)
+        context.record("correct", pair[1] or passage.badge, f"{claim.kind}, correction {number}")
         mark_decided(context.db)
     conclude(context)
-    return int(number)
+    return number
 
 
 def undo(context: AuditContext, number: int) -> None:
     with transaction(context.db):
-        rows = context.db.execute(
-            "UPDATE corrections SET undone_s = ? WHERE id = ? AND undone_s IS NULL RETURNING kind, track, badge",
-            (context.now_s, number),
-        ).fetchall()
-        if not rows:
+        if not (undone := stored.undo(context.db, number, context.now_s)):
             raise NotFoundError("There is no such correction, or it has been undone already.")
-        kind, track, badge = rows[0]
-        if kind == "is":
-            context.db.execute("UPDATE keepsakes SET badge = NULL WHERE track = ? AND badge = ?", (track, badge))
-        context.record("undo", badge, f"{kind}, correction {number}")
+        context.record("undo", undone.badge, f"{undone.kind}, correction {number}")
         mark_decided(context.db)
     conclude(context)
 
 
-def list_corrections(context: AuditContext, page: int) -> list[Correction]:
-    return _corrections(context, "1 ORDER BY id DESC LIMIT ? OFFSET ?", *page_window(page))
+def list_corrections(context: AuditContext, page: int) -> list[CorrectionView]:
+    return _views(context, stored.latest(context.db, *page_window(page)))
 
 
-def corrections_of(context: AuditContext, badge: str) -> list[Correction]:
-    return _corrections(context, "badge = ? AND undone_s IS NULL ORDER BY id DESC", badge)
+def corrections_of(context: AuditContext, badge: str) -> list[CorrectionView]:
+    return _views(context, stored.about_badge(context.db, badge))
 
 
-def surroundings(context: AuditContext, name: str) -> Surroundings:
-    track = track_row(context, name)
-    passage = passages(context, [track])[track]
-    context.record("look up", passage.id, f"track {passage.track}")
-    nearest = f"ORDER BY abs(time_s - ?3) LIMIT {MOST_CHOICES}"
-    journey = f"SELECT id FROM track_verdicts JOIN tracks ON id = track WHERE id != ?1 AND person = ?2 {nearest}"
-    nearby = f"""SELECT id FROM tracks LEFT JOIN track_verdicts ON id = track
-                 WHERE start_s BETWEEN ?3 - {NEARBY_S} AND ?3 + {NEARBY_S} AND id != ?1 AND model IS NOT NULL
-                 AND coalesce(person != ?2, 1) {nearest}"""
-    facts = (track, passage.person, passage.time.timestamp())
-    made = _corrections(context, "(track = ?1 OR other_track = ?1) AND undone_s IS NULL ORDER BY id DESC", track)
-    return Surroundings(
-        passage, select_passages(context, journey, *facts), select_passages(context, nearby, *facts), made
+def passage_detail(context: AuditContext, name: str) -> PassageDetail:
+    row = find_passage(context, name)
+    context.record("look up", row.badge, f"track {row.track}")
+    return PassageDetail(
+        passages(context, [row.row])[row.row],
+        passage_list(context, same_person(context.db, row, MOST_CHOICES)),
+        passage_list(context, other_people(context.db, row, NEARBY_S, MOST_CHOICES)),
+        _views(context, stored.about_track(context.db, row.row)),
     )
 
 
-def _pair(context: AuditContext, claim: Claim) -> tuple[int, str | None, int | None]:
-    track = track_row(context, claim.track)
+def _pair(context: AuditContext, claim: Claim, passage: PassageRow) -> stored.Pair:
     if claim.kind in ("is", "is-not"):
-        return track, _learnable_id(context, claim, track), None
-    if not claim.other_track or (other := track_row(context, claim.other_track)) == track:
+        return passage.row, _learnable_id(context, claim, passage.time_s), None
+    if not claim.other_track or (other := find_passage(context, claim.other_track).row) == passage.row:
         raise InputError("Name a second track to compare this one with.")
-    return track, None, other
+    return passage.row, None, other
 
 
-def _learnable_id(context: AuditContext, claim: Claim, track: int) -> str:
+def _learnable_id(context: AuditContext, claim: Claim, time_s: float) -> str:
     if not (badge := (claim.id or "").strip()):
         raise InputError("Give the ID that this face owns, or does not own.")
-    (time_s,) = context.db.execute("SELECT time_s FROM tracks WHERE id = ?", (track,)).fetchone()
-    known = identity(context, chosen_issue(context, badge, time_s))
+    known = identity(context.db, chosen_period(context, badge, time_s))
     if known is None:
         raise InputError("That ID had not been seen under its holder of that time. Correct it after its first swipe.")
-    query = "SELECT 1 FROM consents WHERE badge = ?1 AND since_s <= ?2 AND coalesce(?3 < until_s, 1)"
-    consented = context.db.execute(query, (badge, time_s, context.now_s)).fetchone()
-    if known["state"] == "unlisted" or (context.policy.privacy.learn == "listed" and not consented):
+    consented = context.policy.privacy.learn == "everyone" or has_consent(context.db, badge, time_s, context.now_s)
+    if known.state == "unlisted" or not consented:
         raise InputError("That ID has no recorded consent for that time, so this face may not be linked to it.")
     return badge
 
 
-def _corrections(context: AuditContext, condition: str, *parameters: object) -> list[Correction]:
-    rows = context.db.execute(f"SELECT * FROM corrections WHERE {condition}", parameters).fetchall()
-    faces = passages(context, [row[column] for row in rows for column in ("track", "other_track")])
+def _views(context: AuditContext, rows: list[CorrectionRow]) -> list[CorrectionView]:
+    faces = passages(context, [track for row in rows for track in (row.track, row.other_track)])
     return [
-        Correction(
-            number,
-            kind,
-            faces[track],
-            badge,
-            faces.get(other),
-            by,
-            context.local(made_s),
-            undone_s and context.local(undone_s),
+        CorrectionView(
+            number=row.id,
+            kind=row.kind,
+            passage=faces[row.track],
+            id=row.badge,
+            other=faces.get(row.other_track or 0),
+            made_by=row.made_by,
+            made=context.local(row.made_s),
+            undone=context.local(row.undone_s) if row.undone_s else None,
         )
-        for number, kind, track, badge, other, by, made_s, undone_s in rows
-        if track in faces
+        for row in rows
+        if row.track in faces
     ]

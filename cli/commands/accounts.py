@@ -2,10 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from central.store.accounts import AccountKind, Role, list_accounts
 from cli.audited import open_audited
 from cli.options import Config, Json
 from cli.terminal import note, print_table
@@ -16,7 +17,6 @@ app.add_typer(users, name="user", help="Add, list or remove the console's users.
 app.add_typer(tokens, name="token", help="Add, list or remove API tokens.")
 
 Name = Annotated[str, typer.Argument(show_default=False)]
-Role = Literal["viewer", "admin"]
 
 
 @users.command("add")
@@ -29,7 +29,7 @@ def add_user(
     from central.operations import accounts
 
     with open_audited(config, create=True) as context:
-        role = role or ("viewer" if accounts.list_accounts(context.db, "user") else "admin")
+        role = role or ("viewer" if list_accounts(context.db, "user") else "admin")
         accounts.add_user(context, name, role, _new_password())
     note(f"Added {name} as {role}.")
 
@@ -83,15 +83,13 @@ def _new_password() -> str:
     return sys.stdin.readline().rstrip("\r\n")
 
 
-def _list(config: Path, kind: Literal["user", "token"], as_json: bool) -> None:
-    from central.operations import accounts
-
+def _list(config: Path, kind: AccountKind, as_json: bool) -> None:
     with open_audited(config) as context:
-        found = accounts.list_accounts(context.db, kind)
-    print_table([{"name": account.name, "role": account.role} for account in found], as_json=as_json)
+        found = list_accounts(context.db, kind)
+    print_table([account._asdict() for account in found], as_json=as_json)
 
 
-def _remove(config: Path, kind: Literal["user", "token"], name: str) -> None:
+def _remove(config: Path, kind: AccountKind, name: str) -> None:
     from central.operations import accounts
 
     with open_audited(config) as context:

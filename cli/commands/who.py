@@ -19,10 +19,10 @@ def who(badge: Id, config: Config, held_on: HeldOn = None, as_json: Json = False
     """Say who owns an ID and who has been using it."""
     import msgspec
 
-    from central.operations.people import chosen_issue, look_up
+    from central.operations.people import chosen_period, look_up
 
     with open_audited(config) as context:
-        person = look_up(context, chosen_issue(context, badge, context.noon_s(held_on)))
+        person = look_up(context, chosen_period(context, badge, context.noon_s(held_on)))
     if as_json:
         print(msgspec.json.format(msgspec.json.encode(person)).decode())
     else:

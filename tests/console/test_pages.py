@@ -2,11 +2,16 @@ import html
 import io
 import re
 import zipfile
+from dataclasses import replace
 
 import pytest
+from jinja2 import UndefinedError
 
+from central.alert_kinds import AlertKind
 from central.console.app import create_app
+from central.console.rendering import templates
 from central.monitoring.health import BoxHealth, SiteHealth
+from central.operations.alerts import list_alerts
 from central.privacy import consent, holds
 from protocol.health import BoxStatus, SourceHealth
 from tests.console.visits import signed_in, with_token
@@ -149,3 +154,12 @@ def test_openapi_describes_every_operation_and_its_token(app, lobby):
 def test_search_opens_a_person_only_if_it_names_them(app, lobby, text, path):
     lobby.roster("004711", "Holder A")
     assert signed_in(app, lobby.context(), "viewer").get("/people", params={"q": text}).url.path == path
+
+
+def test_every_kind_of_alert_has_its_words_and_an_unknown_kind_fails(lobby):
+    stage_theft(lobby)
+    (alert,) = list_alerts(lobby.context(), "all", 1)
+    rows = templates.from_string('{% import "parts.html" as ui with context %}{{ ui.alert_rows([alert], "") }}')
+    assert len({rows.render(alert=replace(alert, kind=kind), pictures=None) for kind in AlertKind}) == len(AlertKind)
+    with pytest.raises(UndefinedError, match="loitering"):
+        rows.render(alert=replace(alert, kind="loitering"), pictures=None)

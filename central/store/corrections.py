@@ -1,0 +1,62 @@
+"""What operators have said about faces."""
+
+import sqlite3
+from typing import Literal, NamedTuple
+
+from central.store.retention import unlink_retained
+
+CorrectionKind = Literal["is", "is-not", "merge", "split"]
+
+
+class CorrectionRow(NamedTuple):
+    id: int
+    kind: CorrectionKind
+    track: int
+    badge: str | None
+    other_track: int | None
+    made_by: str
+    made_s: float
+    undone_s: float | None
+
+
+_COLUMNS = ", ".join(CorrectionRow._fields)
+Pair = tuple[int, str | None, int | None]  # a track, and the ID or the other track that it is compared with
+
+
+def add(db: sqlite3.Connection, kind: CorrectionKind, pair: Pair, actor: str, now_s: float) -> int:
+    """Record a correction in place of any other about the same pair, and return its number."""
+    db.execute(
+        """UPDATE corrections SET undone_s = ?4 WHERE undone_s IS NULL AND (
+               track = ?1 AND (badge = ?2 OR other_track = ?3) OR track = ?3 AND other_track = ?1)""",
+        (*pair, now_s),
+    )
+    statement = """INSERT INTO corrections (kind, track, badge, other_track, made_by, made_s)
+                   VALUES (?, ?, ?, ?, ?, ?) RETURNING id"""
+    return int(db.execute(statement, (kind, *pair, actor, now_s)).fetchall()[0][0])
+
+
+def undo(db: sqlite3.Connection, number: int, now_s: float) -> CorrectionRow | None:
+    """Return the correction, or None if it was not in force."""
+    for found in _select(db, "id = ? AND undone_s IS NULL", number):
+        db.execute("UPDATE corrections SET undone_s = ? WHERE id = ?", (now_s, number))
+        if found.kind == "is" and found.badge:
+            unlink_retained(db, found.track, found.badge)
+        return found
+    return None
+
+
+def latest(db: sqlite3.Connection, limit: int, offset: int) -> list[CorrectionRow]:
+    return _select(db, "1 ORDER BY id DESC LIMIT ? OFFSET ?", limit, offset)
+
+
+def about_badge(db: sqlite3.Connection, badge: str) -> list[CorrectionRow]:
+    return _select(db, "badge = ? AND undone_s IS NULL ORDER BY id DESC", badge)
+
+
+def about_track(db: sqlite3.Connection, track: int) -> list[CorrectionRow]:
+    return _select(db, "(track = ?1 OR other_track = ?1) AND undone_s IS NULL ORDER BY id DESC", track)
+
+
+def _select(db: sqlite3.Connection, condition: str, *parameters: object) -> list[CorrectionRow]:
+    query = f"SELECT {_COLUMNS} FROM corrections WHERE {condition}"
+    return [CorrectionRow(*row) for row in db.execute(query, parameters)]

@@ -1,0 +1,92 @@
+"""Read tracks with what central has concluded about each. Tracks are named here by their row."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from central.store.alerts import STANDING_SQL
+from central.store.consents import LEARNABLE_SQL
+from central.store.lists import among, column, listed
+from central.store.roster import holder_name_sql
+
+_JUDGED = "SELECT id FROM track_verdicts JOIN tracks ON id = track"
+
+
+class PassageRow(NamedTuple):
+    row: int
+    track: str
+    time_s: float
+    camera: str
+    zone: str
+    picture_bytes: int
+    observation: str | None  # None until it is judged
+    person: str | None
+    badge: str | None  # the ID that this face owns
+    confidence: float | None
+    name: str
+    swiped: str | None  # the ID that this face most likely swiped; without consent, only if it was refused
+    result: str | None  # of that swipe
+    alert: str | None  # a standing one
+    alert_kind: str | None
+
+
+def describe(db: sqlite3.Connection, tracks: Iterable[int | None]) -> list[PassageRow]:
+    """In the order given, less those that are gone."""
+    rows = db.execute(
+        f"""SELECT tracks.id, tracks.name, tracks.time_s, camera, tracks.zone,
+                (SELECT length(thumbnail) FROM faces WHERE track = tracks.id),
+                verdict.observation, person, verdict.badge, verdict.confidence,
+                {holder_name_sql("verdict.badge", "tracks.time_s")}, signals.badge, result, alerts.name, alerts.kind
+            FROM json_each(?) CROSS JOIN tracks ON tracks.id = value
+            LEFT JOIN track_verdicts AS verdict ON verdict.track = tracks.id
+            LEFT JOIN signals ON signals.id = (SELECT max(signal) FROM swipe_verdicts WHERE track = tracks.id)
+                AND (result = 'refused' OR {LEARNABLE_SQL})
+            LEFT JOIN alerts ON alerts.track = tracks.id AND {STANDING_SQL}""",
+        (listed(tracks),),
+    )
+    return [PassageRow(*row) for row in rows]
+
+
+def find_track(db: sqlite3.Connection, name: str) -> int | None:
+    return next(iter(_tracks(db, "SELECT id FROM tracks WHERE name = ?", name)), None)
+
+
+def thumbnail(db: sqlite3.Connection, track: int) -> bytes:
+    return bytes(db.execute("SELECT thumbnail FROM faces WHERE track = ?", (track,)).fetchone()[0])
+
+
+def correlation_filters(db: sqlite3.Connection, tracks: Iterable[int]) -> dict[int, bytes]:
+    query = f"SELECT track, filter FROM faces WHERE track {among()} AND length(filter)"
+    return dict(db.execute(query, (listed(tracks),)).fetchall())
+
+
+def latest(db: sqlite3.Connection, limit: int, offset: int) -> list[int]:
+    return _tracks(db, "SELECT id FROM tracks ORDER BY start_s DESC LIMIT ? OFFSET ?", limit, offset)
+
+
+def of_person(db: sqlite3.Connection, person: str, limit: int, offset: int) -> list[int]:
+    """Latest first."""
+    return _tracks(db, f"{_JUDGED} WHERE person = ? ORDER BY time_s DESC LIMIT ? OFFSET ?", person, limit, offset)
+
+
+def same_person(db: sqlite3.Connection, passage: PassageRow, limit: int) -> list[int]:
+    """That person's other tracks, the nearest in time first."""
+    query = f"{_JUDGED} WHERE id != ? AND person = ? ORDER BY abs(time_s - ?) LIMIT ?"
+    return _tracks(db, query, passage.row, passage.person, passage.time_s, limit)
+
+
+def other_people(db: sqlite3.Connection, passage: PassageRow, within_s: float, limit: int) -> list[int]:
+    """Usable faces that are not taken for that person's, the nearest in time first."""
+    query = """SELECT id FROM tracks LEFT JOIN track_verdicts ON id = track
+               WHERE start_s BETWEEN ?3 - ?4 AND ?3 + ?4 AND id != ?1 AND model IS NOT NULL
+               AND coalesce(person != ?2, 1) ORDER BY abs(time_s - ?3) LIMIT ?5"""
+    return _tracks(db, query, passage.row, passage.person, passage.time_s, within_s, limit)
+
+
+def in_observation(db: sqlite3.Connection, observation: str | None, time_s: float, limit: int) -> list[int]:
+    """The nearest to that time first."""
+    return _tracks(db, f"{_JUDGED} WHERE observation = ? ORDER BY abs(time_s - ?) LIMIT ?", observation, time_s, limit)
+
+
+def _tracks(db: sqlite3.Connection, query: str, *parameters: object) -> list[int]:
+    return column(db, query, parameters)
