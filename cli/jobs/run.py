@@ -9,6 +9,7 @@ from central.aggregation.aggregator import rebuild
 from central.export.results import write_results
 from central.privacy.consent_list import load_for_footage
 from central.roster.file import load_roster
+from central.store.boxes import add_doubt
 from central.store.summaries import event_spans, has_footage, identity_states
 from cli.jobs.preparation import choose_models
 from cli.site import Site
@@ -80,7 +81,7 @@ class Run:
 
     def _doubt_if_shifted(self, logs: LogSpans) -> None:
         if fault := shifted_from_faces(logs, spans_by_zone(event_spans(self.db, "tracks"))):
-            self.db.execute("INSERT INTO doubts VALUES (?, 0, ?)", (BOX, 2**33))
+            add_doubt(self.db, BOX, 0, 2**33)
             self._tell([f"{fault} Until then, nothing is linked and no alert is raised."], faults=True)
 
     def _tell(self, messages: Sequence[str], *, faults: bool = False) -> None:
