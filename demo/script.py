@@ -4,7 +4,8 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
+from itertools import count, cycle
 from string import ascii_uppercase
 from zoneinfo import ZoneInfo
 
@@ -12,11 +13,11 @@ from demo.orl import PHOTOS_EACH
 from demo.staging import Walk
 
 TIMEZONE = ZoneInfo("Europe/Berlin")
-FIRST_DAY = datetime(2026, 3, 2, tzinfo=TIMEZONE)
 DAYS, STAFF = 4, 12
 GROUP_SIZES = (1, 2, 2, 3)
 LANES = (0.26, 0.5, 0.74)
 GROUP_GAP_S, FOLLOWING_S = 15, 0.7
+ROUNDS_BETWEEN_THEFTS = 3  # in the live script, where a round of the staff takes about two minutes
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ DOORS = (StagedDoor("front", 8, 1.0, 1.0), StagedDoor("lab", 13, 0.8, 2.0))
 
 
 def write_script(faces: int, seed: int = 0) -> list[StagedScene]:
-    """Staff pass both doors every day, in changing groups. The last two days bring the incidents."""
+    """Staff pass both doors every day, in changing groups, up to yesterday. The last two days bring the incidents."""
+    first_day = datetime.combine(datetime.now(TIMEZONE).date(), time(), TIMEZONE) - timedelta(days=DAYS)
     rng = random.Random(seed)
     *staff, newcomer, visitor, borrower, tailgater = _cast(faces, rng)
     photos: Counter[int] = Counter()
@@ -76,9 +78,24 @@ def write_script(faces: int, seed: int = 0) -> list[StagedScene]:
                 groups.append([newcomer])
             elif day == DAYS - 1:
                 groups[1][0] = replace(borrower, swipes=groups[1][0].owns)
-            start = FIRST_DAY + timedelta(days=day, hours=door.hour)
+            start = first_day + timedelta(days=day, hours=door.hour)
             scenes.append(StagedScene(door, start, tuple(_passages(groups, door, photos, rng))))
     return scenes
+
+
+def write_live_script(faces: int, seed: int = 0) -> Iterator[tuple[StagedDoor, list[StagedPassage]]]:
+    """The same people for ever, a group at a time at each door in turn. The second to come has a stolen card."""
+    rng = random.Random(seed)
+    *staff, _, _, thief, _ = _cast(faces, rng)
+    photos = Counter({actor.face: DAYS * len(DOORS) for actor in staff})
+    turns = zip(count(0, GROUP_GAP_S), cycle(DOORS))
+    for round_number in count():
+        victim, *others = rng.sample(staff, len(staff))
+        groups = list(_groups(others, rng))
+        if round_number % ROUNDS_BETWEEN_THEFTS == 0:
+            groups.insert(1, [replace(thief, swipes=victim.owns)])
+        for group, (turn_s, door) in zip(groups, turns, strict=False):
+            yield door, list(_walk_in(group, turn_s, door, photos, rng))
 
 
 def _cast(faces: int, rng: random.Random) -> list[Actor]:
@@ -100,12 +117,18 @@ def _groups(staff: Sequence[Actor], rng: random.Random) -> Iterator[list[Actor]]
 def _passages(
     groups: list[list[Actor]], door: StagedDoor, photos: Counter[int], rng: random.Random
 ) -> Iterator[StagedPassage]:
-    """`photos` counts each face's passages, so that no photo is shown twice."""
     for turn, group in enumerate(groups):
-        arrival_s = 5 + turn * GROUP_GAP_S + rng.uniform(0, 2)
-        for place, (actor, lane) in enumerate(zip(group, rng.sample(LANES, len(group)), strict=True)):
-            start_s = round(arrival_s + place * FOLLOWING_S, 1)
-            walk = Walk(actor.face, start_s, photos[actor.face] % PHOTOS_EACH, lane)
-            photos[actor.face] += 1
-            alert = "tailgate" if not actor.swipes else "wrong-face" if actor.swipes != actor.owns else ""
-            yield StagedPassage(actor, walk, start_s - door.delay_s + rng.gauss(0, 0.4), alert)
+        yield from _walk_in(group, turn * GROUP_GAP_S, door, photos, rng)
+
+
+def _walk_in(
+    group: list[Actor], turn_s: float, door: StagedDoor, photos: Counter[int], rng: random.Random
+) -> Iterator[StagedPassage]:
+    """`photos` counts each face's passages, so that all of a person's photos are shown before any is repeated."""
+    arrival_s = 5 + turn_s + rng.uniform(0, 2)
+    for place, (actor, lane) in enumerate(zip(group, rng.sample(LANES, len(group)), strict=True)):
+        start_s = round(arrival_s + place * FOLLOWING_S, 1)
+        walk = Walk(actor.face, start_s, photos[actor.face] % PHOTOS_EACH, lane)
+        photos[actor.face] += 1
+        alert = "tailgate" if not actor.swipes else "wrong-face" if actor.swipes != actor.owns else ""
+        yield StagedPassage(actor, walk, start_s - door.delay_s + rng.gauss(0, 0.4), alert)

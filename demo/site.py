@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +19,7 @@ learn = "everyone"  # with real people, "listed" learns only those who consent
 """
 SIGNALS = """
 [[signals]]
-source = "{}badges.csv"
+source = "badges.csv"
 """
 
 
@@ -30,7 +31,7 @@ def stage_site(folder: Path, models: str, progress: Progress, seed: int = 0) -> 
     write_table(folder / "roster.csv", ("id", "name"), sorted(holder for holder in holders if holder[0]))
     write_table(folder / "badges.csv", ("time", "id", "zone", "result"), sorted(_swipes(scenes)))
     write_table(folder / "truth.csv", TRUTH_COLUMNS, _truth(scenes))
-    site = preamble(models, roster="roster.csv") + "".join(map(camera_table, DOORS)) + SIGNALS.format("")
+    site = preamble(models, roster="roster.csv") + "".join(map(camera_table, DOORS)) + SIGNALS
     (folder / "site.toml").write_text(f"# Staged from the {orl.CREDIT}.\n{site}", encoding="utf-8")
     return sum(len(scene.passages) for scene in scenes)
 
@@ -41,14 +42,18 @@ def preamble(models: str, **keys: str) -> str:
     return "".join(f"{key} = {_quoted(value)}\n" for key, value in keys.items()) + PRIVACY
 
 
-def camera_table(door: StagedDoor, up: str = "") -> str:
+def camera_table(door: StagedDoor, prefix: str = "") -> str:
     return f"""
 [[camera]]
 name = "{door.name}"
 zone = "{door.name}"  # as the badge log names this door
-source = "{up}{door.name}"  # a folder of clips, each named by its start
+source = "{prefix}{door.name}"  # a folder of clips, each named by its start, or a live camera's URL
 capture = "always"
 """
+
+
+def log_row(moment: datetime, badge: str, door: StagedDoor) -> tuple[str, ...]:
+    return f"{moment:%Y-%m-%d %H:%M:%S}", badge, door.name, "granted"
 
 
 def _quoted(text: str) -> str:
@@ -64,7 +69,7 @@ def _swipes(scenes: Sequence[StagedScene]) -> Iterator[tuple[str, ...]]:
     for scene in scenes:
         for passage in scene.passages:
             if passage.actor.swipes:
-                yield f"{scene.at(passage.swipe_s):%Y-%m-%d %H:%M:%S}", passage.actor.swipes, scene.door.name, "granted"
+                yield log_row(scene.at(passage.swipe_s), passage.actor.swipes, scene.door)
 
 
 def _truth(scenes: Sequence[StagedScene]) -> Iterator[Sequence[object]]:

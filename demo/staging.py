@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.container import OutputContainer
 from cv2.typing import MatLike
 from numpy.typing import NDArray
 
@@ -59,10 +60,7 @@ def render_clip(
     """Encode the walks at `rate` frames a second. `light` scales the door's brightness."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, rate, {"preset": "ultrafast", "crf": "21", "threads": "1"})
-        assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
-        stream.codec_context.gop_size = round(key_interval_s * rate)
+        stream = add_video(container, codec, size, rate, key_interval_s)
         empty = _planes(draw_frame((), 0, size, light))
         for index in range(round(duration_s * rate)):
             present = _present(walks, index / rate)
@@ -70,6 +68,16 @@ def render_clip(
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
         container.mux(stream.encode())
     return path
+
+
+def add_video(
+    container: OutputContainer, codec: str, size: Size, rate: int, key_interval_s: float, **options: str
+) -> av.VideoStream:
+    stream = container.add_stream(codec, rate, {"preset": "ultrafast", "crf": "21", "threads": "1", **options})
+    assert isinstance(stream, av.VideoStream)
+    stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
+    stream.codec_context.gop_size = round(key_interval_s * rate)
+    return stream
 
 
 def draw_frame(walks: Sequence[Walk], time_s: float, size: Size = SIZE, light: float = 1.0) -> MatLike:

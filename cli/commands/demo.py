@@ -14,7 +14,7 @@ def demo(
         Path | None, typer.Option("--out", help="Where to leave the site and its results. [default: doorsight-demo]")
     ] = None,
     models: Models = None,
-    serve: Annotated[bool, typer.Option("--serve", help="Then keep the console open on the demo's data.")] = False,
+    serve: Annotated[bool, typer.Option("--serve", help="Then open the console, with both doors live.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The console's port; 0 takes a free one.")] = 0,
     as_json: Json = False,
 ) -> None:

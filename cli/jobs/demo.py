@@ -29,14 +29,16 @@ def run_demo(wanted: Path | None, models: str, port: int, *, serve: bool, as_jso
     folder, listen = claim_folder(wanted), f"127.0.0.1:{port or free_port()}"
     passages = _stage(folder, choice.setting)
     with recording(folder, daemons.FOLDER), embedded_broker() as broker:
-        config = daemons.configure(folder, choice.setting, broker, listen)
+        installation = daemons.Installation(folder / daemons.FOLDER, choice.setting, broker)
+        config = installation.configure_central(listen)
         with daemons.started("central", config) as central:
-            note(f"2/3 Running {len(daemons.BOXES)} edge agents and central, over MQTT at {broker.url}.")
+            note(f"2/3 Running central and an edge agent for each door and the log, over MQTT at {broker.url}.")
             with progress("Passages at central") as report:
-                daemons.run_agents(folder, central, passages, report)
+                installation.run_agents(central, passages, report)
             _score(folder, config, as_json)
             if serve:
-                _serve(config, f"http://{listen}/", central)
+                with installation.running_live():
+                    _serve(config, f"http://{listen}/", central)
 
 
 def _stage(folder: Path, models: str) -> int:
@@ -65,6 +67,7 @@ def _serve(config: Path, url: str, central: daemons.Daemon) -> None:
     with open_audited(config) as context:
         add_user(context, USER, "admin", password)
     with suppress(KeyboardInterrupt):
+        note("Both doors are now live. Within a minute, someone comes in with a stolen card.")
         note(f"The console:       {url} (user {USER}, password {password}). Ctrl-C stops it.")
         if sys.stdout.isatty() and (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             webbrowser.open(url)

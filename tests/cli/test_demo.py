@@ -2,10 +2,14 @@ import json
 import re
 import subprocess
 import sys
+import time
+from contextlib import closing
+from datetime import datetime
 
 import httpx
 import pytest
 
+from central.store.database import open_store
 from tests.cli.test_run import doorsight, table
 
 
@@ -50,3 +54,15 @@ def test_run_on_the_site_left_behind_agrees_with_the_daemons(demo, tmp_path):
     assert doorsight("run", demo[0], "--out", tmp_path).returncode == 0
     for name in ("tracks.csv", "identities.csv", "alerts.csv"):
         assert table(tmp_path / name) == table(demo[0] / "results" / name), name
+
+
+def test_a_theft_arrives_through_the_live_doors_and_nobody_else_is_accused(demo):
+    staged = table(demo[0] / "results" / "alerts.csv")
+    query = "SELECT kind, severity FROM alerts WHERE time_s > ?"
+    last_staged_s = max(datetime.fromisoformat(row["time"]).timestamp() for row in staged)
+    assert time.time() - last_staged_s < 2 * 86_400
+    deadline_s = time.monotonic() + 120
+    with closing(open_store(demo[0] / "daemons" / "central")) as db:
+        while not (alerts := db.execute(query, (last_staged_s + 3600,)).fetchall()) and time.monotonic() < deadline_s:
+            time.sleep(0.5)
+    assert [tuple(alert) for alert in alerts] == [("wrong-face", "high")]
