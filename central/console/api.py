@@ -8,7 +8,7 @@ import msgspec
 from fastapi import APIRouter, Body, Depends, Path, Query, Request, Response
 from fastapi.security import HTTPBearer
 
-from central.console.guard import Admin, Page, Viewer
+from central.console.guard import Admin, Page, Reviewer, Viewer
 from central.console.rendering import API
 from central.operations import alerts, archives, corrections, evidence, overview, passages, people
 from central.operations.concluding import conclude, erase_and_refit, is_pending
@@ -141,13 +141,13 @@ def read_alert(context: Viewer, alert: str) -> alerts.Incident:
 
 
 @router.put("/alert/review", status_code=204)
-def review_alert(context: Admin, alert: str, status: Annotated[Review, Body(embed=True)]) -> None:
+def review_alert(context: Reviewer, alert: str, status: Annotated[Review, Body(embed=True)]) -> None:
     """Confirm, dismiss or reopen an alert."""
     alerts.review(context, alert, status)
 
 
 @router.put("/alert/hold", status_code=204)
-def hold_alert(context: Admin, alert: str, reason: Field) -> None:
+def hold_alert(context: Reviewer, alert: str, reason: Field) -> None:
     """Keep an incident from retention and erasure."""
     holds.hold(context, alert, reason)
 

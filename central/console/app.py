@@ -2,11 +2,11 @@
 
 import logging
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -29,11 +29,13 @@ def create_app(
     *,
     health: Callable[[], SiteHealth] = SiteHealth,
     metrics: Callable[[], bytes] | None = None,
+    routers: Sequence[APIRouter] = (),
 ) -> FastAPI:
+    """`routers` are served behind the same guard."""
     app = FastAPI(title="Doorsight", version=version("doorsight"), openapi_url=None, redirect_slashes=False)
     app.state.health = health
     app.middleware("http")(Guard(state, policy))
-    for router in (pages.router, forms.entrance, forms.router, api.router):
+    for router in (pages.router, forms.entrance, forms.router, api.router, *routers):
         app.include_router(router)
     app.get(HEALTH_PATH, include_in_schema=False)(lambda: PlainTextResponse("ok"))
     if metrics:

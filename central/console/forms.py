@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from central.console.guard import COOKIE, SIGN_IN_PATH, Admin, Viewer, require_csrf_token
+from central.console.guard import COOKIE, SIGN_IN_PATH, Admin, Anyone, Reviewer, Viewer, require_csrf_token
 from central.console.rendering import render, sign_in_page
 from central.operations import accounts, alerts, corrections
 from central.operations.concluding import conclude, erase_and_refit
@@ -33,7 +33,7 @@ Back = Annotated[Response, Depends(_go_back)]
 
 
 @entrance.post(SIGN_IN_PATH)
-def sign_in(request: Request, context: Viewer, back: Back, name: Text = "", password: Text = "") -> Response:
+def sign_in(request: Request, context: Anyone, back: Back, name: Text = "", password: Text = "") -> Response:
     try:
         secret = accounts.sign_in(context, name, password, request.client.host if request.client else "")
     except accounts.SignInError as error:
@@ -50,13 +50,13 @@ def sign_out(request: Request, context: Viewer, back: Back) -> Response:
 
 
 @router.post("/review")
-def review(context: Admin, back: Back, alert: Text, status: Annotated[Review, Form()]) -> Response:
+def review(context: Reviewer, back: Back, alert: Text, status: Annotated[Review, Form()]) -> Response:
     alerts.review(context, alert, status)
     return back
 
 
 @router.post("/hold")
-def hold(context: Admin, back: Back, alert: Text, reason: Text = "") -> Response:
+def hold(context: Reviewer, back: Back, alert: Text, reason: Text = "") -> Response:
     holds.hold(context, alert, reason)
     return back
 

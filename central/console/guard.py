@@ -14,17 +14,26 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse
 
 from central.config.policy import Policy
-from central.console.rendering import CONTENT_POLICY, address, for_programs, problem, sign_in_page
+from central.console.rendering import API, CONTENT_POLICY, address, for_programs, problem, sign_in_page
 from central.operations import accounts
 from central.operations.accounts import Caller
 from central.privacy.audit import AuditContext
+from central.store.accounts import Role
 from central.store.database import open_store
 from protocol.errors import InputError
 
 COOKIE = "doorsight_session"
 HEALTH_PATH = "/healthz"
 SIGN_IN_PATH = "/sign-in"
+PUSH_PATH = f"{API}/signals/"
 LARGEST_BODY_BYTES = 16_384
+LARGEST_PUSH_BYTES = 2**20
+REFUSALS: dict[Role, str] = {
+    "viewer": "A source's token may only push signals.",
+    "guard": "Only a guard or an administrator may do that.",
+    "admin": "Only an administrator may do that.",
+    "source": "Only a token with the role `source` may push signals.",
+}
 HEADERS = {
     "Content-Security-Policy": CONTENT_POLICY,
     "Cache-Control": "no-store",  # so that no browser keeps an erased face
@@ -76,12 +85,17 @@ def _refusal(request: Request, caller: Caller | None) -> Response | None:
         if for_programs(request):
             return problem(request, 401, "Send an API token as `Authorization: Bearer TOKEN`.")
         return sign_in_page(request, address(request) if request.method == "GET" else "/")
+    pushing = request.scope["path"].startswith(PUSH_PATH)
+    role: Role = "source" if pushing else "viewer"
+    if caller and not caller.may(role):
+        return problem(request, 403, REFUSALS[role])
     if request.method == "GET":
         return None
     if not _same_origin(request):
         return problem(request, 403, "That request came from another site.")
-    if "Transfer-Encoding" in request.headers or int(request.headers.get("Content-Length", 0)) > LARGEST_BODY_BYTES:
-        return problem(request, 413, f"Send a Content-Length, of at most {LARGEST_BODY_BYTES} bytes.")
+    largest = LARGEST_PUSH_BYTES if pushing else LARGEST_BODY_BYTES
+    if "Transfer-Encoding" in request.headers or int(request.headers.get("Content-Length", 0)) > largest:
+        return problem(request, 413, f"Send a Content-Length, of at most {largest} bytes.")
     return None
 
 
@@ -99,17 +113,19 @@ async def require_csrf_token(request: Request) -> None:
             raise HTTPException(403, "That form is from an earlier session. Load the page again.")
 
 
-async def _viewer(request: Request) -> AuditContext:
-    context: AuditContext = request.state.context
-    return context
+def _as(role: Role | None) -> Callable[[Request], Awaitable[AuditContext]]:
+    async def context_of(request: Request) -> AuditContext:
+        if role and not request.state.caller.may(role):
+            raise HTTPException(403, REFUSALS[role])
+        context: AuditContext = request.state.context
+        return context
+
+    return context_of
 
 
-async def _admin(request: Request) -> AuditContext:
-    if request.state.caller.role != "admin":
-        raise HTTPException(403, "Only an administrator may do that.")
-    return await _viewer(request)
-
-
-Viewer = Annotated[AuditContext, Depends(_viewer)]
-Admin = Annotated[AuditContext, Depends(_admin)]
+Anyone = Annotated[AuditContext, Depends(_as(None))]
+Viewer = Annotated[AuditContext, Depends(_as("viewer"))]
+Reviewer = Annotated[AuditContext, Depends(_as("guard"))]
+Admin = Annotated[AuditContext, Depends(_as("admin"))]
+Source = Annotated[AuditContext, Depends(_as("source"))]
 Page = Annotated[int, Query(ge=1, le=1_000_000, description="Counted from 1. An empty page is past the end.")]

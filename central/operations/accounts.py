@@ -15,10 +15,16 @@ from central.privacy.audit import AuditContext
 from central.privacy.hashing import site_hasher
 from central.privacy.subjects import NotFoundError
 from central.store import accounts as stored
-from central.store.accounts import Account, AccountKind, Role
+from central.store.accounts import Account, AccountKind, Role, UserRole
 from central.store.database import transaction
 from protocol.errors import InputError
 
+INCLUDED_ROLES: dict[Role, set[Role]] = {
+    "viewer": {"viewer"},
+    "guard": {"viewer", "guard"},
+    "admin": {"viewer", "guard", "admin"},
+    "source": {"source"},
+}
 NAME = re.compile(r"\w[\w.@-]{0,63}")
 SHORTEST_PASSWORD = 12
 SESSION_S = 12 * 3_600
@@ -44,8 +50,12 @@ class Caller:
     role: Role
     csrf: str | None = None  # None for an API token
 
+    def may(self, role: Role) -> bool:
+        """Whether the caller may do what that role may."""
+        return role in INCLUDED_ROLES[self.role]
 
-def add_user(context: AuditContext, name: str, role: Role, password: str) -> None:
+
+def add_user(context: AuditContext, name: str, role: UserRole, password: str) -> None:
     user, password_hash = Account(_checked_name(name), role), _hash_password(password)
     with transaction(context.db):
         if not stored.add_user(context.db, user, password_hash):

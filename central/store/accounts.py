@@ -3,7 +3,8 @@
 import sqlite3
 from typing import Literal, NamedTuple
 
-Role = Literal["viewer", "admin"]
+UserRole = Literal["viewer", "guard", "admin"]
+Role = Literal["viewer", "guard", "admin", "source"]  # only a token may be a source, which pushes signals
 AccountKind = Literal["user", "token"]
 
 

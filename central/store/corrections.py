@@ -20,25 +20,27 @@ class CorrectionRow(NamedTuple):
 
 
 _COLUMNS = ", ".join(CorrectionRow._fields)
+_SAME_PAIR = "(track = ?1 AND (badge = ?2 OR other_track = ?3) OR track = ?3 AND other_track = ?1)"
 Pair = tuple[int, str | None, int | None]  # a track, and the ID or the other track that it is compared with
 
 
 def add(db: sqlite3.Connection, kind: CorrectionKind, pair: Pair, actor: str, now_s: float) -> int:
     """Record a correction in place of any other about the same pair, and return its number."""
-    db.execute(
-        """UPDATE corrections SET undone_s = ?4 WHERE undone_s IS NULL AND (
-               track = ?1 AND (badge = ?2 OR other_track = ?3) OR track = ?3 AND other_track = ?1)""",
-        (*pair, now_s),
-    )
+    db.execute(f"UPDATE corrections SET undone_s = ?4 WHERE undone_s IS NULL AND {_SAME_PAIR}", (*pair, now_s))
     statement = """INSERT INTO corrections (kind, track, badge, other_track, made_by, made_s)
                    VALUES (?, ?, ?, ?, ?, ?) RETURNING id"""
     return int(db.execute(statement, (kind, *pair, actor, now_s)).fetchall()[0][0])
 
 
 def undo(db: sqlite3.Connection, number: int, now_s: float) -> CorrectionRow | None:
-    """Return the correction, or None if it was not in force."""
+    """End a correction, and bring back the one that it replaced. Return it, or None if it was not in force."""
     for found in _select(db, "id = ? AND undone_s IS NULL", number):
         db.execute("UPDATE corrections SET undone_s = ? WHERE id = ?", (now_s, number))
+        db.execute(
+            f"""UPDATE corrections SET undone_s = NULL
+                WHERE id = (SELECT max(id) FROM corrections WHERE {_SAME_PAIR} AND undone_s = ?4 AND id < ?5)""",
+            (found.track, found.badge, found.other_track, found.made_s, number),
+        )
         if found.kind == "is" and found.badge:
             unlink_retained(db, found.track, found.badge)
         return found

@@ -10,6 +10,8 @@ Review = Literal["open", "confirmed", "dismissed"]
 Status = Review | Literal["withdrawn"]
 AlertFilter = Literal["open", "confirmed", "dismissed", "withdrawn", "held", "all"]
 
+# The notes on a row of alerts, as one text.
+NOTES_SQL = "(SELECT group_concat(text, ' | ') FROM notes WHERE notes.alert = alerts.name)"
 _ALERTS = f"""
     SELECT name, time_s, zone, kind, severity, track, badge, {holder_name_sql("alerts.badge", "time_s")},
         coalesce(reviews.status, iif(withdrawn_s IS NULL, 'open', 'withdrawn')), withdrawn_s, reviews.made_by,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from central.store.accounts import AccountKind, Role, list_accounts
+from central.store.accounts import AccountKind, Role, UserRole, list_accounts
 from cli.audited import open_audited
 from cli.options import Config, Json
 from cli.terminal import note, print_table
@@ -23,7 +23,7 @@ Name = Annotated[str, typer.Argument(show_default=False)]
 def add_user(
     name: Name,
     config: Config,
-    role: Annotated[Role | None, typer.Option(help="Else the first user is an admin, and later ones viewers.")] = None,
+    role: Annotated[UserRole | None, typer.Option(help="Else the first user is an admin, and others viewers.")] = None,
 ) -> None:
     """Add a user. The password is asked for, or read from standard input."""
     from central.operations import accounts

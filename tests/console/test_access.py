@@ -2,14 +2,19 @@ import re
 from pathlib import Path
 
 import pytest
+from fastapi import APIRouter
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
 from central.config.daemon import CentralSettings
+from central.console.app import create_app
+from central.console.guard import Source
 from central.console.server import serve
 from central.operations import accounts
 from protocol.errors import InputError
 from tests.console.visits import PASSWORD, signed_in, with_token
+
+ADMINS_PAGES = "export|eras|consent|roster|audit"
 
 
 def routes(app):
@@ -38,11 +43,37 @@ def test_no_route_answers_without_credentials_but_the_health_check(app, lobby, h
 def test_a_viewer_changes_and_exports_nothing(app, lobby):
     session, token = signed_in(app, lobby.context(), "viewer"), with_token(app, lobby.context(), "viewer")
     for method, path in routes(app):
-        private = method != "GET" or re.search("export|eras|consent|audit", path)
+        private = method != "GET" or re.search(ADMINS_PAGES, path)
         if path not in ("/sign-in", "/sign-out"):
             form = None if method == "GET" else {"csrf": session.csrf}
             answer = token.request(method, path) if "/api/" in path else session.request(method, path, data=form)
             assert (answer.status_code == 403) == bool(private), (method, path)
+
+
+def test_a_guard_reviews_but_neither_erases_nor_exports(app, lobby):
+    session, token = signed_in(app, lobby.context(), "guard"), with_token(app, lobby.context(), "guard")
+    for method, path in routes(app):
+        reviewing = re.search("review|note|mark", path) or (path.endswith("/hold") and method != "DELETE")
+        private = not reviewing if method != "GET" else re.search(ADMINS_PAGES, path)
+        if path not in ("/sign-in", "/sign-out"):
+            form = None if method == "GET" else {"csrf": session.csrf}
+            answer = token.request(method, path) if "/api/" in path else session.request(method, path, data=form)
+            assert (answer.status_code == 403) == bool(private), (method, path)
+
+
+def test_only_a_source_pushes_and_it_does_nothing_else(lobby):
+    push = APIRouter()
+
+    @push.post("/api/v1/signals/panel")
+    def take(context: Source) -> str:
+        return context.actor
+
+    app = create_app(lobby.folder, lobby.policy, metrics=bytes, routers=[push])
+    source, admin = with_token(app, lobby.context(), "source"), with_token(app, lobby.context(), "admin")
+    assert source.post("/api/v1/signals/panel", content=bytes(100_000)).json() == "token:source"
+    assert admin.post("/api/v1/signals/panel").status_code == 403
+    allowed = {path for method, path in routes(app) if source.request(method, path).status_code not in (401, 403)}
+    assert allowed == {"/healthz", "/api/v1/signals/panel"}
 
 
 def test_a_cookie_alone_changes_nothing(app, lobby):
