@@ -103,5 +103,9 @@ def _within(verdicts: Verdicts, tracks: set[int], signals: set[int]) -> Verdicts
         verdicts,
         tracks=[verdict for verdict in verdicts.tracks if verdict.track in tracks],
         swipes=[verdict for verdict in verdicts.swipes if verdict.signal in signals],
-        closed=verdicts.closed & tracks,
+        proposals=replace(
+            verdicts.proposals,
+            alerts=[alert for alert in verdicts.proposals.alerts if alert.track in tracks],
+            judged={row: place for row, place in verdicts.proposals.judged.items() if row in tracks},
+        ),
     )

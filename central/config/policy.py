@@ -1,6 +1,6 @@
 """The tables of site.toml that shape what central concludes and keeps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
@@ -19,6 +19,11 @@ class Privacy(Settings, frozen=True, kw_only=True):
     stranger_hours: Positive = 72
     event_days: Positive = 30
     profile_days: Positive = 90
+
+
+class Alerting(Settings, frozen=True, kw_only=True):
+    # False alerts above `low` to accept in 1,000 swipes. Raising it catches more thieves where faces are unclear.
+    false_per_1000: Annotated[float, msgspec.Meta(gt=0, le=100)] = 2.0
 
 
 class Zone(Settings, frozen=True, kw_only=True):
@@ -43,3 +48,4 @@ class Policy:
     privacy: Privacy
     zones: tuple[Zone, ...] = ()
     hops: tuple[Hop, ...] = ()
+    alerts: Alerting = field(default_factory=Alerting)

@@ -9,7 +9,7 @@ import numpy as np
 from central.config.policy import Policy
 from central.inference.arrays import NOBODY, Floats, best_of_each, firsts, members, totals
 from central.inference.assignment import Judged, by_timing
-from central.inference.conclusions import Conclusions, Door, Link, Memory
+from central.inference.conclusions import Conclusions, Link, Memory
 from central.inference.credentials import Issue
 from central.inference.evidence import Evidence
 from central.inference.gallery import Gallery
@@ -17,6 +17,9 @@ from central.inference.identities import Standing, describe_identities
 from central.inference.learner import learn
 from central.inference.links import make_links
 from central.inference.observations import Observations
+from central.inference.results import (
+    DoorResult,
+)
 from central.inference.rounds import Knowledge, Learned
 from central.inference.scene import LINKED, SWIPE, Scene
 from central.inference.verdicts import Verdict, person_name
@@ -107,7 +110,7 @@ def _confirm(seen: Observations, verdict: Verdict, linked: dict[int, tuple[str, 
         verdict.confirm(face, badge, linked.setdefault(holder, (person_name(tracks.name[face]), 1.0))[0])
 
 
-def _doors(seen: Observations, passages: Floats, verdict: Verdict) -> list[Door]:
+def _doors(seen: Observations, passages: Floats, verdict: Verdict) -> list[DoorResult]:
     """Each zone, as its busiest camera sees it."""
     evidence, doors = seen.evidence, []
     zone = np.array([evidence.zones.index(zone) for zone, _ in evidence.cameras], int)
@@ -115,6 +118,8 @@ def _doors(seen: Observations, passages: Floats, verdict: Verdict) -> list[Door]
         delay, count = seen.timing.delays[camera], round(passages[camera])
         figures = (round(delay.mean_s, 2), round(delay.spread_s, 2), count)
         doors.append(
-            Door(evidence.zones[zone[camera]], *figures, count >= TRUSTED_PASSAGES, verdict.withheld[zone[camera]])
+            DoorResult(
+                evidence.zones[zone[camera]], *figures, count >= TRUSTED_PASSAGES, verdict.withheld[zone[camera]]
+            )
         )
     return doors

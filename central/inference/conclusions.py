@@ -1,73 +1,25 @@
 """What is concluded, in the shape of the store's tables."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from central.inference.credentials import Issue
+from central.inference.results import (
+    CandidateResult,
+    DoorResult,
+    IdentityResult,
+    Proposals,
+    SwipeResult,
+    TrackResult,
+)
 from central.inference.rounds import Knowledge
 from central.inference.timing import Delay
 
 
-class TrackVerdict(NamedTuple):
-    track: int
-    observation: str
-    person: str | None
-    badge: str | None
-    confidence: float | None
-
-
-class SwipeVerdict(NamedTuple):
-    signal: int
-    observation: str
-    track: int | None
-    confidence: float | None
-
-
-class Alert(NamedTuple):
-    name: str
-    time_s: float
-    zone: str
-    kind: str
-    badge: str | None
-    track: int
-    severity: str
-
-
-class Identity(NamedTuple):
-    badge: str
-    since_s: float
-    state: str
-    person: str | None
-    observations: int
-    noise: float
-    confidence: float
-    reason: str
-    last_seen_s: float
-
-
-class Candidate(NamedTuple):
-    badge: str
-    since_s: float
-    rank: int
-    track: int
-    confidence: float
-
-
-class Door(NamedTuple):
-    zone: str
-    delay_s: float
-    spread_s: float
-    passages: int
-    trusted: bool
-    withheld: int
-
-
 @dataclass(frozen=True)
 class Verdicts:
-    tracks: list[TrackVerdict]
-    swipes: list[SwipeVerdict]
-    alerts: list[Alert]
-    closed: set[int]  # the tracks whose alerts are all in `alerts`
+    tracks: list[TrackResult]
+    swipes: list[SwipeResult]
+    proposals: Proposals
 
 
 @dataclass(frozen=True)
@@ -93,7 +45,7 @@ class Memory:
 @dataclass(frozen=True)
 class Conclusions:
     verdicts: Verdicts
-    identities: list[Identity]
-    candidates: list[Candidate]
-    doors: list[Door]
+    identities: list[IdentityResult]
+    candidates: list[CandidateResult]
+    doors: list[DoorResult]
     memories: dict[str, Memory]

@@ -7,10 +7,13 @@ from itertools import islice
 import numpy as np
 
 from central.inference.arrays import NOBODY, Bools, Floats, Ints, highest, members
-from central.inference.conclusions import Candidate, Identity
 from central.inference.credentials import Issue
 from central.inference.observations import Observations
 from central.inference.ownership import Ownership
+from central.inference.results import (
+    CandidateResult,
+    IdentityResult,
+)
 from central.inference.salience import salience
 from central.inference.scene import Pairs
 
@@ -32,7 +35,7 @@ class Standing:
 
 def describe_identities(
     seen: Observations, standings: Sequence[Standing], linked: dict[int, tuple[str, float]]
-) -> tuple[list[Identity], list[Candidate]]:
+) -> tuple[list[IdentityResult], list[CandidateResult]]:
     """`linked` gives each linked holder's person and confidence."""
     issues, identities, candidates = seen.credentials.issues, [], []
     pairs = seen.timing.pairs()
@@ -54,11 +57,11 @@ def describe_identities(
             shown = _shortlist(issue.holder, best) or likeliest[number]
         figures = (observations, round(float(noise[number]), 3), round(confidence, 4))
         identities.append(
-            Identity(issue.badge, issue.since_s, state, person, *figures, reason, float(last_seen_s[number]))
+            IdentityResult(issue.badge, issue.since_s, state, person, *figures, reason, float(last_seen_s[number]))
         )
         for rank, (face, chance) in enumerate(shown):
             row = int(seen.evidence.tracks.row[face])
-            candidates.append(Candidate(issue.badge, issue.since_s, rank, row, round(chance, 3)))
+            candidates.append(CandidateResult(issue.badge, issue.since_s, rank, row, round(chance, 3)))
     return identities, candidates
 
 

@@ -11,9 +11,15 @@ from central.config.policy import Policy
 from central.inference.alerts import Suspicion, suspicions
 from central.inference.arrays import NOBODY, Bools, Ints, best_of_each, firsts, totals
 from central.inference.assignment import Judged
-from central.inference.conclusions import Alert, Link, SwipeVerdict, TrackVerdict, Verdicts
+from central.inference.conclusions import Link, Verdicts
 from central.inference.journeys import possible_journeys
 from central.inference.observations import Observations
+from central.inference.results import (
+    Proposals,
+    ProposedAlert,
+    SwipeResult,
+    TrackResult,
+)
 from central.inference.scene import SWIPE
 from protocol.messages import event_name
 
@@ -77,11 +83,16 @@ class Verdict:
         names = _observation_names(seen)
         columns = (tracks.row.tolist(), of_track.tolist(), self.person, self.badge, self.confidence.round(3).tolist())
         track_verdicts = [
-            TrackVerdict(row, names[observation], person, badge, confidence if badge else None)
-            for row, observation, person, badge, confidence in zip(*columns, strict=True)
+            TrackResult(row, names[observation], person, badge, confidence if badge else None, entered_s or None)
+            for row, observation, person, badge, confidence, entered_s in zip(
+                *columns, ((tracks.start_s + tracks.end_s) / 2 * tracks.entering).tolist(), strict=True
+            )
         ]
-        closed = set(tracks.row[seen.closed & ~tracks.keepsake].tolist())
-        return Verdicts(track_verdicts, self._swipe_verdicts(names, of_sighting), self._alerts(), closed)
+        alerts = self._alerts()
+        alerted = {alert.track for alert in alerts}
+        judged = {row: int(row in alerted) for row in tracks.row[seen.closed & ~tracks.keepsake].tolist()}
+        proposals = Proposals(alerts, judged, (1.0, 0.0), (None, None))
+        return Verdicts(track_verdicts, self._swipe_verdicts(names, of_sighting), proposals)
 
     def _name_people(self, usable: Bools, person: Ints, names: Sequence[str], taken: Container[str]) -> None:
         """A face of nobody known is a person by itself, even if a person that it has left was named after it."""
@@ -125,7 +136,7 @@ class Verdict:
                 day = datetime.fromtimestamp(self._tracks.start_s[face], self._policy.timezone).date()
                 self.person[face] = renamed.setdefault((person, day), event_name("p", person, str(day))[:13])
 
-    def _swipe_verdicts(self, names: Sequence[str], of_sighting: Ints) -> list[SwipeVerdict]:
+    def _swipe_verdicts(self, names: Sequence[str], of_sighting: Ints) -> list[SwipeResult]:
         signals, rows = self._seen.evidence.signals, [*self._tracks.row.tolist(), None]
         for suspicion in self._suspicions:
             if (
@@ -142,11 +153,11 @@ class Verdict:
             self._swiper_chance[sighting].round(2),
         )
         return [
-            SwipeVerdict(row, names[observation], rows[face], chance or None)
+            SwipeResult(row, names[observation], rows[face], chance or None)
             for row, observation, face, chance in zip(*(column.tolist() for column in columns), strict=True)
         ]
 
-    def _alerts(self) -> list[Alert]:
+    def _alerts(self) -> list[ProposedAlert]:
         tracks, evidence, alerts = self._tracks, self._seen.evidence, []
         for each in self._suspicions:
             zone = int(tracks.zone[each.face])
@@ -157,5 +168,5 @@ class Verdict:
             badge = None if swipe is None else evidence.badges[evidence.signals.badge[swipe]]
             time_s = float(tracks.start_s[each.face] + tracks.end_s[each.face]) / 2
             name, row = event_name("a", tracks.name[each.face]), int(tracks.row[each.face])
-            alerts.append(Alert(name, time_s, evidence.zones[zone], each.kind, badge, row, each.severity))
+            alerts.append(ProposedAlert(name, time_s, evidence.zones[zone], each.kind, badge, row, each.severity))
         return alerts

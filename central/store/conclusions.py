@@ -11,11 +11,16 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from central.inference.conclusions import Alert, Conclusions, Memory, Verdicts
+from central.inference.conclusions import Conclusions, Memory, Verdicts
+from central.inference.metric import Metric
+from central.inference.results import (
+    ProposedAlert,
+)
 from central.store.database import counter, transaction
 
 # Raising it writes each page of an index fewer times, and keeps ingest waiting for longer.
 ROWS_A_TRANSACTION = 20_000
+METRIC = "\nmetric"  # after a model's name, the key of its metric alone
 _IN_KEYS = "IN (SELECT value FROM json_each(?))"
 
 
@@ -46,10 +51,14 @@ class Snapshot:
 def save_conclusions(db: sqlite3.Connection, snapshot: Snapshot, conclusions: Conclusions, now_s: float) -> None:
     save_verdicts(db, snapshot, conclusions.verdicts, now_s)
     bodies = [(model, msgspec.msgpack.encode(memory, enc_hook=_pack)) for model, memory in conclusions.memories.items()]
+    bodies += [
+        (model + METRIC, msgspec.msgpack.encode(memory.knowledge.metric, enc_hook=_pack))
+        for model, memory in conclusions.memories.items()
+    ]
     with snapshot.writing(db):
         _save_identities(db, conclusions)
         db.execute("DELETE FROM doors")
-        db.executemany("INSERT INTO doors VALUES (?, ?, ?, ?, ?, ?)", conclusions.doors)
+        db.executemany("INSERT INTO doors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", conclusions.doors)
         db.execute("DELETE FROM knowledge")
         db.executemany("INSERT INTO knowledge VALUES (?, ?)", bodies)
         db.execute("UPDATE counters SET value = ? WHERE name = 'concluded'", (snapshot.changes,))
@@ -57,15 +66,17 @@ def save_conclusions(db: sqlite3.Connection, snapshot: Snapshot, conclusions: Co
 
 def save_verdicts(db: sqlite3.Connection, snapshot: Snapshot, verdicts: Verdicts, now_s: float) -> None:
     """Events that retention has removed meanwhile are passed over."""
-    put_track = "SELECT id, ?2, ?3, ?4, ?5 FROM tracks WHERE id = ?1"
-    put_swipe = "SELECT id, ?2, (SELECT id FROM tracks WHERE id = ?3), ?4 FROM signals WHERE id = ?1"
+    put_track = "SELECT id, ?2, ?3, ?4, ?5, ?6 FROM tracks WHERE id = ?1"
+    put_swipe = "SELECT id, ?2, (SELECT id FROM tracks WHERE id = ?3), ?4, ?5, ?6 FROM signals WHERE id = ?1"
     _save_changed(db, snapshot, "track_verdicts", "track", put_track, verdicts.tracks)
     _save_changed(db, snapshot, "swipe_verdicts", "signal", put_swipe, verdicts.swipes)
-    alerts = {alert.track: alert for alert in verdicts.alerts}
-    for tracks in _parts(sorted(verdicts.closed)):
+    alerts = {alert.track: alert for alert in verdicts.proposals.alerts}
+    for tracks in _parts(sorted(verdicts.proposals.judged)):
         rows = db.execute(f"SELECT * FROM alerts WHERE track {_IN_KEYS} AND withdrawn_s IS NULL", (json.dumps(tracks),))
-        standing = {row["track"]: tuple(row)[: len(Alert._fields)] for row in rows}
-        if changed := [track for track in tracks if standing.get(track) != alerts.get(track)]:
+        standing = {row["track"]: tuple(row)[:7] for row in rows}
+        if changed := [
+            track for track in tracks if standing.get(track) != (alerts[track][:7] if track in alerts else None)
+        ]:
             with snapshot.writing(db):
                 for track in changed:
                     _save_alert(db, snapshot, track, alerts.get(track), now_s)
@@ -80,6 +91,12 @@ def load_memories(db: sqlite3.Connection) -> dict[str, Memory]:
     return memories
 
 
+def site_metric(db: sqlite3.Connection, model: str) -> Metric | None:
+    """The metric under which one model's faces are compared at this site, or None before the first rebuild."""
+    row = db.execute("SELECT body FROM knowledge WHERE model = ?", (model + METRIC,)).fetchone()
+    return msgspec.msgpack.decode(row[0], type=Metric, dec_hook=_unpack) if row else None
+
+
 def _save_changed(
     db: sqlite3.Connection, snapshot: Snapshot, table: str, key: str, values: str, rows: Sequence[tuple[Any, ...]]
 ) -> None:
@@ -91,7 +108,9 @@ def _save_changed(
                 db.executemany(f"INSERT OR REPLACE INTO {table} {values}", changed)
 
 
-def _save_alert(db: sqlite3.Connection, snapshot: Snapshot, track: int, alert: Alert | None, now_s: float) -> None:
+def _save_alert(
+    db: sqlite3.Connection, snapshot: Snapshot, track: int, alert: ProposedAlert | None, now_s: float
+) -> None:
     """Raise, change or withdraw a track's alert, unless later evidence has done so already."""
     if db.execute("SELECT 1 FROM alerts WHERE track = ? AND revision > ?", (track, snapshot.revision)).fetchone():
         return
@@ -103,17 +122,19 @@ def _save_alert(db: sqlite3.Connection, snapshot: Snapshot, track: int, alert: A
     db.execute(
         """INSERT INTO alerts SELECT ?1, ?2, ?3, ?4, ?5, id, ?7, ?8, NULL, ?9 FROM tracks WHERE id = ?6
            ON CONFLICT DO UPDATE SET kind = ?4, badge = ?5, severity = ?7, withdrawn_s = NULL, revision = ?9""",
-        (*alert, now_s, revision),
+        (*alert[:7], now_s, revision),
     )
 
 
 def _save_identities(db: sqlite3.Connection, conclusions: Conclusions) -> None:
     """When an ID was last seen outlives its signals, because its profile's retention counts from then."""
     stored = {(row[0], row[1]): row[2] for row in db.execute("SELECT badge, since_s, last_seen_s FROM identities")}
-    identities = [(*each[:-1], max(each.last_seen_s, stored.get(each[:2], 0))) for each in conclusions.identities]
+    identities = [
+        each._replace(last_seen_s=max(each.last_seen_s, stored.get(each[:2], 0))) for each in conclusions.identities
+    ]
     db.execute("DELETE FROM candidates")
     db.execute("DELETE FROM identities")
-    db.executemany("INSERT INTO identities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", identities)
+    db.executemany("INSERT INTO identities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", identities)
     db.executemany("INSERT INTO candidates SELECT ?1, ?2, ?3, id, ?5 FROM tracks WHERE id = ?4", conclusions.candidates)
 
 

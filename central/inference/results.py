@@ -1,0 +1,100 @@
+"""What inference concludes, in the shape of the store's tables. Tracks and signals are given by their rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from central.alert_kinds import AlertKind, Severity
+
+IdentityState = Literal["linked", "shared", "ambiguous", "learning", "unlisted"]
+
+
+class TrackResult(NamedTuple):
+    track: int
+    observation: str
+    person: str | None
+    badge: str | None
+    confidence: float | None
+    entered_s: float | None = None  # None: did not come in
+
+
+class SwipeResult(NamedTuple):
+    signal: int
+    observation: str
+    track: int | None
+    confidence: float | None
+    verified: bool = False  # a face was seen, and is that of someone who may use the card
+    delay_s: float = 0.0  # from this swipe to the time at which its face is due
+
+
+class ProposedAlert(NamedTuple):
+    name: str
+    time_s: float
+    zone: str
+    kind: AlertKind
+    badge: str | None  # wrong-face only, as is `signal`
+    track: int
+    severity: Severity
+    chance: float = 1.0  # that the alert is right
+    signal: int | None = None
+    refused: bool = False  # the reader refused that swipe
+    lost: bool = False  # the card had been marked as lost
+    incident: str | None = None  # the name of the first alert of a crowd, or of one person's uses of one card
+    asks_reissue: bool = False
+
+
+class Entitlement(NamedTuple):
+    chance: float  # that the person made a swipe of their own, or owed none
+    signal: int | None  # the swipe that entitles them
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """The word on each track that can be judged now: an alert, or how surely it needs none."""
+
+    alerts: list[ProposedAlert]
+    judged: dict[int, int]  # for each such track, its place in the two columns below
+    chance: Sequence[float]
+    signal: Sequence[int | None]
+
+    def entitlement(self, track: int) -> Entitlement | None:
+        """None where the record is incomplete, a clock is in doubt, or the track was not looked at."""
+        place = self.judged.get(track)
+        return None if place is None else Entitlement(self.chance[place], self.signal[place])
+
+
+class IdentityResult(NamedTuple):
+    badge: str
+    since_s: float
+    state: IdentityState
+    person: str | None
+    observations: int
+    noise: float
+    confidence: float
+    reason: str
+    last_seen_s: float
+    caught: float | None = None
+    false_per_1000: float | None = None
+    advice: str = ""
+
+
+class CandidateResult(NamedTuple):
+    badge: str
+    since_s: float
+    rank: int
+    track: int
+    confidence: float
+
+
+class DoorResult(NamedTuple):
+    zone: str
+    delay_s: float  # the latest, from a swipe to its passage
+    spread_s: float
+    passages: int  # swipes met by their holder's face
+    trusted: bool  # it has seen enough of those for its timing to be known
+    withheld: int  # alerts not raised, because the reader's clock was out of step
+    caught: float | None = None  # the estimated share of thefts that would raise an alert
+    false_per_1000: float | None = None  # false alerts to expect in 1,000 swipes
+    advice: str = ""  # what would raise `caught`
+    fault: str = ""  # a stuck reader, or clocks too far apart
+    blinded: bool = False  # the fault stops every alert
