@@ -17,6 +17,7 @@ from protocol.health import BoxStatus, SourceHealth
 from tests.console.visits import signed_in, with_token
 from tests.privacy.lobby import DAY_S, START_S
 
+ADD_DOOR = "INSERT INTO doors (zone, delay_s, spread_s, passages, trusted, withheld) VALUES (?, 0, 1, 30, 1, 7)"
 MARKUP = "<script>x</script>\"'><b id=m>/../&{{7*7}}"
 
 
@@ -44,7 +45,7 @@ def test_every_page_of_an_empty_site_opens(app, lobby):
 
 
 def test_live_tells_of_a_doors_withheld_alerts(app, lobby):
-    lobby.db.execute("INSERT INTO doors VALUES ('north', 0, 1, 30, 1, 7)")
+    lobby.db.execute(ADD_DOOR, ("north",))
     assert "7 alerts withheld" in signed_in(app, lobby.context(), "viewer").get("/").text
 
 
@@ -52,7 +53,7 @@ def test_markup_stays_text_on_every_page(lobby):
     thief, alert = stage_theft(lobby, MARKUP, zone=MARKUP)
     lobby.roster(MARKUP, MARKUP)
     lobby.db.execute("UPDATE tracks SET name = ? || id", (MARKUP,))
-    lobby.db.execute("INSERT INTO doors VALUES (?, 0, 1, 3, 0, 1)", (MARKUP,))
+    lobby.db.execute(ADD_DOOR, (MARKUP,))
     lobby.db.execute("INSERT INTO corrections VALUES (1, 'is', 1, ?1, NULL, ?1, 0, NULL)", (MARKUP,))
     consent.add(lobby.context(), consent.Grant(MARKUP))
     holds.hold(lobby.context(), alert, MARKUP)
