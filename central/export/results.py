@@ -11,7 +11,10 @@ from central.store.findings import Findings
 from central.store.results import alert_rows, identity_rows, track_rows
 from formats.csv_output import write_table
 
-TRACK_COLUMNS = ("track", "camera", "start", "end", "time", "x", "y", "width", "height", "person", "id", "confidence")
+TRACK_COLUMNS = (
+    *("track", "camera", "start", "end", "time", "x", "y", "width", "height"),
+    *("person", "id", "confidence", "face", "entered"),
+)
 IDENTITY_COLUMNS = ("id", "state", "observations", "noise", "confidence", "reason")
 ALERT_COLUMNS = ("time", "zone", "kind", "id", "track", "alert", "severity")
 

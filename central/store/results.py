@@ -7,7 +7,7 @@ from collections.abc import Iterator
 def track_rows(db: sqlite3.Connection) -> Iterator[sqlite3.Row]:
     return db.execute(
         """SELECT name, camera, start_s, end_s, time_s, x, y, width, height,
-                  person, badge, iif(badge IS NULL, NULL, round(confidence, 4))
+                  person, badge, iif(badge IS NULL, NULL, round(confidence, 4)), face, entered_s
            FROM tracks LEFT JOIN track_verdicts ON track = id ORDER BY start_s, camera, name"""
     )
 

@@ -23,7 +23,7 @@ def db(tmp_path):
     world.enter(51, cards={51: HOSTILE})
     world.swipe("0999", world.now_s - 30, result="refused")
     with closing(open_store(tmp_path / "state")) as db:
-        db.execute("INSERT INTO roster VALUES (?, 0, NULL, '<b>Holder A', '')", (badge(2),))
+        db.execute("INSERT INTO roster (badge, since_s, name, holder) VALUES (?, 0, '<b>Holder A', '')", (badge(2),))
         world.conclude(db)
         db.execute("UPDATE faces SET thumbnail = CAST('picture' AS BLOB)")
         yield db
@@ -37,7 +37,7 @@ def written(db, folder, name):
 
 def test_the_tables_have_their_fixed_columns(db, tmp_path):
     assert [",".join(written(db, tmp_path, f"{name}.csv")[0]) for name in ("tracks", "identities", "alerts")] == [
-        "track,camera,start,end,time,x,y,width,height,person,id,confidence",
+        "track,camera,start,end,time,x,y,width,height,person,id,confidence,face,entered",
         "id,state,observations,noise,confidence,reason",
         "time,zone,kind,id,track,alert,severity",
     ]
@@ -49,6 +49,15 @@ def test_a_borrower_keeps_their_own_id_and_the_alert_names_the_one_swiped(db, tm
     assert [row[10] for row in written(db, tmp_path, "tracks.csv") if row[0] == track] == [badge(1)]
 
 
+def test_a_track_says_whether_it_had_a_face_and_when_it_came_in(db, tmp_path):
+    db.execute("UPDATE tracks SET face = 'none' WHERE id = 1")
+    db.execute("UPDATE track_verdicts SET entered_s = iif(track = 1, 0.25, NULL)")
+    assert {tuple(row[-2:]) for row in written(db, tmp_path, "tracks.csv")[1:]} == {
+        ("none", "1970-01-01T05:30:00.250+05:30"),
+        ("clear", ""),
+    }
+
+
 def test_withdrawn_alerts_are_left_out(db, tmp_path):
     db.execute("UPDATE alerts SET withdrawn_s = 1 WHERE kind = 'wrong-face'")
     assert [row[2] for row in written(db, tmp_path, "alerts.csv")[1:]] == ["tailgate"]
@@ -56,7 +65,11 @@ def test_withdrawn_alerts_are_left_out(db, tmp_path):
 
 
 def test_a_reissued_card_has_one_row_for_its_latest_holder(db, tmp_path):
-    db.execute("INSERT INTO identities VALUES (?, 99, 'learning', NULL, 1, 0, 0, 'New.', 99)", (badge(2),))
+    db.execute(
+        """INSERT INTO identities (badge, since_s, state, observations, noise, confidence, reason, last_seen_s)
+           VALUES (?, 99, 'learning', 1, 0, 0, 'New.', 99)""",
+        (badge(2),),
+    )
     assert [row[1] for row in written(db, tmp_path, "identities.csv") if row[0] == badge(2)] == ["learning"]
 
 
