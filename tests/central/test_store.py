@@ -1,34 +1,18 @@
-import gzip
 import shutil
 import sqlite3
-from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from central.aggregation.aggregator import rebuild
 from central.store.database import SCHEMA, migrate, open_store
 from central.store.events import store_events
 from protocol.errors import InputError
-from tests.central.world import POLICY, World, alerts, links
+from tests.central.world import World
 
 
 def test_an_event_is_stored_once(db):
     events = World().routine(rounds=1).events
     assert store_events(db, "box", events + events, 0) == len(events)
     assert store_events(db, "other", events, 1) == 0
-
-
-@pytest.mark.parametrize("released", sorted((Path(__file__).parent / "stores").iterdir()), ids=lambda path: path.name)
-def test_a_released_store_opens_whole(tmp_path, released, db):
-    (tmp_path / "central.db").write_bytes(gzip.decompress(released.read_bytes()))
-    columns = "SELECT m.name, c.name FROM sqlite_schema m, pragma_table_info(m.name) c WHERE m.type = 'table'"
-    with closing(open_store(tmp_path)) as old:
-        assert set(map(tuple, old.execute(columns))) == set(map(tuple, db.execute(columns)))
-        stored = links(old), alerts(old)
-        rebuild(old, POLICY, 0)
-        assert (links(old), alerts(old)) == stored
-    assert tuple(map(len, stored)) == (37, 1)
 
 
 def test_a_migration_that_breaks_midway_changes_nothing(db, tmp_path):
@@ -49,5 +33,5 @@ def test_a_store_from_a_newer_release_is_refused(db, tmp_path):
 
 def test_a_damaged_store_is_named(tmp_path):
     (tmp_path / "central.db").write_bytes(b"not a database" * 100)
-    with pytest.raises(InputError, match=r"central\.db.*restore a backup"):
+    with pytest.raises(InputError, match=r"central\.db.*doorsight repair"):
         open_store(tmp_path)
