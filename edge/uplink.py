@@ -138,6 +138,8 @@ class Uplink:
         self._sent.clear()
 
     def _read(self, message: Message) -> Receipt | None:
+        if message.topic != topic(self._box, "receipt"):  # amqtt hands a returning client others' retained messages
+            return None
         try:
             receipt = decode(Address(VERSION, self._box, "receipt"), message.payload)
         except MessageError as error:
