@@ -5,14 +5,18 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
 
 from edge import outbox_store as store
+from edge.outbox_repair import repair_outbox
 from edge.outbox_store import OutboxRow
+from formats.salvage.files import is_damage
 from protocol.codec import Parcel
+from protocol.errors import InputError
 from protocol.health import OutboxHealth
 from protocol.messages import MAX_MESSAGE_BYTES
 
@@ -24,6 +28,9 @@ COMPLAINT_INTERVAL_S = 60.0
 WIPE_INTERVAL_S = 60.0
 RESERVE_BYTES = 16 * 2**20  # a write-ahead log, and its pages once more
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
 log = logging.getLogger(__name__)
 
 
@@ -31,16 +38,35 @@ class DiskError(Exception):
     """The outbox cannot be written now. Nothing of the failed change was kept."""
 
 
+def _guarded(
+    method: Callable[Concatenate["Outbox", Arguments], Result],
+) -> Callable[Concatenate["Outbox", Arguments], Result]:
+    """Run a method under the outbox's lock. If it meets damage, repair the file and run it again."""
+
+    def run(outbox: "Outbox", /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        with outbox._lock:
+            try:
+                return method(outbox, *arguments, **keywords)
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise
+            outbox._db.close()
+            repair_outbox(outbox._folder)
+            outbox._db = store.open_outbox(outbox._folder)
+            return method(outbox, *arguments, **keywords)
+
+    return run
+
+
 class Outbox:
     """Safe to share between threads. A feed is one source's ordered output."""
 
     def __init__(self, folder: Path, cap_bytes: int = DEFAULT_CAP_BYTES) -> None:
-        self._db = store.open_outbox(folder)
         self._folder = folder
         self._cap_bytes = cap_bytes
         self._lock = threading.RLock()
-        self._feeds = store.feeds_with_coverage(self._db)
-        self.bookmarks = store.bookmarks(self._db)
+        self._db = self._open()
+        self._feeds, self.bookmarks = self._read_back()
         # Live coverage comes a few times a second, and losing some only makes central abstain. So the latest of
         # each span stays in memory, behind everything on disk, until something else must be written.
         self._unsaved: dict[tuple[str, str | None], OutboxRow] = {}
@@ -66,71 +92,84 @@ class Outbox:
             elif rows or moved:
                 self.save(moved, rows)
 
+    @_guarded
     def save(self, bookmark: tuple[str, str] | None = None, rows: Sequence[OutboxRow] = ()) -> None:
         """Write the coverage held in memory, then the rows and the bookmark."""
-        with self._lock:
-            with self._writing():
-                self._check_room()
-                for row in (*self._unsaved.values(), *rows):
-                    store.append(self._db, row)
-                if bookmark:
-                    store.save_bookmark(self._db, *bookmark)
-                while store.size_bytes(self._db) > self._cap_bytes and store.drop_oldest(self._db, DROPPED_AT_ONCE):
-                    pass
-            self._unsaved.clear()
-            self.bookmarks.update([bookmark] if bookmark else [])
+        with self._writing():
+            self._check_room()
+            for row in (*self._unsaved.values(), *rows):
+                store.append(self._db, row)
+            if bookmark:
+                store.save_bookmark(self._db, *bookmark)
+            while store.size_bytes(self._db) > self._cap_bytes and store.drop_oldest(self._db, DROPPED_AT_ONCE):
+                pass
+        self._unsaved.clear()
+        self.bookmarks.update([bookmark] if bookmark else [])
 
+    @_guarded
     def due(self, count: int, sent: Collection[str]) -> list[OutboxRow]:
         """Up to `count` rows not among the `sent` digests: free coverage, then events from both ends of the queue.
 
         The newest go beside the oldest so that live events pass a backlog. Coverage is free only once every event
         before it in its feed is receipted, so no loss or reordering on the way can bring it to central early.
         """
-        with self._lock:
-            coverage = [row for row in self._free_coverage() if row.digest not in sent][:count]
-            room = count - len(coverage)
-            oldest = (position for position, name in store.events(self._db, "ASC") if name not in sent)
-            newest = (position for position, name in store.events(self._db, "DESC") if name not in sent)
-            positions = {*islice(oldest, room - room // 4), *islice(newest, room // 4)}
-            return coverage + [store.row_at(self._db, position) for position in sorted(positions)]
+        coverage = [row for row in self._free_coverage() if row.digest not in sent][:count]
+        room = count - len(coverage)
+        oldest = (position for position, name in store.events(self._db, "ASC") if name not in sent)
+        newest = (position for position, name in store.events(self._db, "DESC") if name not in sent)
+        positions = {*islice(oldest, room - room // 4), *islice(newest, room // 4)}
+        return coverage + [store.row_at(self._db, position) for position in sorted(positions)]
 
+    @_guarded
     def settle(self, stored: Collection[str], refused: Collection[str]) -> None:
         """Forget what central has answered for. A refused event leaves a doubt in its place."""
-        with self._lock:
-            answered = {*stored, *refused}
-            self._unsaved = {key: row for key, row in self._unsaved.items() if row.digest not in answered}
-            with self._writing():
-                for name in stored:
-                    store.remove(self._db, name)
-                for name in refused:
-                    store.set_aside(self._db, name)
-            self._wipe_log()
+        answered = {*stored, *refused}
+        self._unsaved = {key: row for key, row in self._unsaved.items() if row.digest not in answered}
+        with self._writing():
+            for name in stored:
+                store.remove(self._db, name)
+            for name in refused:
+                store.set_aside(self._db, name)
+        self._wipe_log()
 
     @property
+    @_guarded
     def empty(self) -> bool:
-        with self._lock:
-            return not self._unsaved and store.first_position(self._db) is None
+        return not self._unsaved and store.first_position(self._db) is None
 
     @property
+    @_guarded
     def crowded(self) -> bool:
         """True past half the cap, where sources that can wait should leave the rest to those that cannot."""
-        with self._lock:
-            return store.size_bytes(self._db) > self._cap_bytes / 2 and store.first_position(self._db) is not None
+        return store.size_bytes(self._db) > self._cap_bytes / 2 and store.first_position(self._db) is not None
 
+    @_guarded
     def health(self) -> OutboxHealth:
-        with self._lock:
-            first, now_s = store.first_position(self._db), time.monotonic()
-            if first is None or first != self._head[0]:
-                self._head = (first, now_s)
-            return OutboxHealth(
-                waiting=store.count_events(self._db),
-                size_bytes=store.size_bytes(self._db),
-                cap_bytes=self._cap_bytes,
-                unanswered_s=now_s - self._head[1],
-                problem=self._problem,
-                dropped=store.count_lost(self._db, "dropped"),
-                set_aside=store.count_lost(self._db, "set_aside"),
-            )
+        first, now_s = store.first_position(self._db), time.monotonic()
+        if first is None or first != self._head[0]:
+            self._head = (first, now_s)
+        return OutboxHealth(
+            waiting=store.count_events(self._db),
+            size_bytes=store.size_bytes(self._db),
+            cap_bytes=self._cap_bytes,
+            unanswered_s=now_s - self._head[1],
+            problem=self._problem,
+            dropped=store.count_lost(self._db, "dropped"),
+            set_aside=store.count_lost(self._db, "set_aside"),
+        )
+
+    def _open(self) -> sqlite3.Connection:
+        try:
+            return store.open_outbox(self._folder)
+        except InputError as error:
+            if not is_damage(error):
+                raise
+        repair_outbox(self._folder)
+        return store.open_outbox(self._folder)
+
+    @_guarded
+    def _read_back(self) -> tuple[set[str], dict[str, str]]:
+        return store.feeds_with_coverage(self._db), store.bookmarks(self._db)
 
     def _wipe_log(self) -> None:
         """The write-ahead log still holds deleted faces. While anything waits, its room may be needed to drain."""

@@ -2,21 +2,24 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from formats.salvage.files import CorruptionError
 from protocol.codec import Parcel, encode, times_of
 from protocol.errors import InputError
 from protocol.messages import MAX_MESSAGE_BYTES, Coverage, Track, event_name
 from protocol.receipts import Doubt, digest
 
 FILE_NAME = "outbox.db"
+DRAFT_NAME = "outbox.repairing"
 FORMAT = 1
 COLUMNS = "feed, kind, span, since_s, until_s, digest, payload"
 LAST_POSITION = 2**63 - 1
-Cause = Literal["dropped", "set_aside"]
+Cause = Literal["dropped", "set_aside", "damaged"]
 
 
 class OutboxRow(NamedTuple):
@@ -32,21 +35,23 @@ class OutboxRow(NamedTuple):
 
 
 def open_outbox(folder: Path) -> sqlite3.Connection:
+    """Return the only connection that writes. SQLite's WAL-reset bug needs two."""
     path = folder / FILE_NAME
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.chmod(0o700)
-        db = sqlite3.connect(path, check_same_thread=False)
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
-            db.execute(f"PRAGMA {pragma}")
-        version = db.execute("PRAGMA user_version").fetchone()[0]
-        if version == 0:
-            db.executescript(Path(__file__).with_name("outbox.sql").read_text(encoding="utf-8"))
+        (folder / DRAFT_NAME).unlink(missing_ok=True)
+        with ExitStack() as on_failure:
+            db = on_failure.enter_context(closing(sqlite3.connect(path, check_same_thread=False)))
+            _prepare(db, path)
+            on_failure.pop_all()
     except (OSError, sqlite3.DatabaseError) as error:
-        raise InputError(f"{path}: {error}. Check the folder's owner and disk; move a damaged file away.") from error
-    if version > FORMAT:
-        raise InputError(f"{path} has format {version}, from a newer Doorsight. Upgrade to send what it holds.")
+        raise InputError(f"{path}: {error}. Check the folder's owner and disk.") from error
     return db
+
+
+def create_schema(db: sqlite3.Connection) -> None:
+    db.executescript(Path(__file__).with_name("outbox.sql").read_text(encoding="utf-8"))
 
 
 def pack(feed: str, parcel: Parcel) -> OutboxRow:
@@ -90,7 +95,17 @@ def count_events(db: sqlite3.Connection) -> int:
 
 
 def count_lost(db: sqlite3.Connection, cause: Cause) -> int:
-    return int(db.execute("SELECT events FROM losses WHERE cause = ?", (cause,)).fetchone()[0])
+    return int(db.execute("SELECT total(events) FROM losses WHERE cause = ?", (cause,)).fetchone()[0])
+
+
+def add_losses(db: sqlite3.Connection, cause: Cause, count: int) -> None:
+    statement = "INSERT INTO losses (cause, events) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET events = events + ?2"
+    db.execute(statement, (cause, count))
+
+
+def put_doubt(db: sqlite3.Connection, position: int, feed: str, doubt: Doubt) -> None:
+    statement = f"INSERT INTO parcels (position, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+    db.execute(statement, (position, *pack(feed, doubt)))
 
 
 def first_position(db: sqlite3.Connection) -> int | None:
@@ -108,7 +123,7 @@ def free_coverage(db: sqlite3.Connection, feed: str) -> Iterator[OutboxRow]:
     """The latest coverage of each span that has no waiting event ahead of it."""
     query = f"""SELECT {COLUMNS}, max(until_s) FROM parcels
                 WHERE feed = ? AND span IS NOT NULL AND position < ? GROUP BY span ORDER BY position"""
-    return (OutboxRow(*row[:-1]) for row in db.execute(query, (feed, first_event(db, feed) or LAST_POSITION)))
+    return (_verified(row[:-1]) for row in db.execute(query, (feed, first_event(db, feed) or LAST_POSITION)))
 
 
 def events(db: sqlite3.Connection, order: Literal["ASC", "DESC"]) -> Iterator[tuple[int, str]]:
@@ -117,7 +132,7 @@ def events(db: sqlite3.Connection, order: Literal["ASC", "DESC"]) -> Iterator[tu
 
 
 def row_at(db: sqlite3.Connection, position: int) -> OutboxRow:
-    return OutboxRow(*db.execute(f"SELECT {COLUMNS} FROM parcels WHERE position = ?", (position,)).fetchone())
+    return _verified(db.execute(f"SELECT {COLUMNS} FROM parcels WHERE position = ?", (position,)).fetchone())
 
 
 def remove(db: sqlite3.Connection, name: str) -> None:
@@ -167,6 +182,23 @@ def _give_up(db: sqlite3.Connection, cause: Cause, condition: str, value: object
     ).fetchall()
     db.execute(f"DELETE FROM parcels WHERE {condition}", (value,))
     for position, feed, since_s, until_s, count in losses:
-        doubt = pack(feed, Doubt(since_s, until_s))
-        db.execute(f"INSERT INTO parcels (position, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (position, *doubt))
-        db.execute("UPDATE losses SET events = events + ? WHERE cause = ?", (count, cause))
+        put_doubt(db, position, feed, Doubt(since_s, until_s))
+        add_losses(db, cause, count)
+
+
+def _verified(values: tuple[Any, ...] | None) -> OutboxRow:
+    """SQLite keeps no checksums, and central could never receipt a payload that has changed on the disk."""
+    row = OutboxRow(*values) if values else None
+    if row is None or digest(row.payload) != row.digest:
+        raise CorruptionError("a parcel has changed on the disk")
+    return row
+
+
+def _prepare(db: sqlite3.Connection, path: Path) -> None:
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+        db.execute(f"PRAGMA {pragma}")
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if version > FORMAT:
+        raise InputError(f"{path} has format {version}, from a newer Doorsight. Upgrade to send what it holds.")
+    if version == 0:
+        create_schema(db)

@@ -2,13 +2,17 @@
 
 import io
 import os
+import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from protocol.errors import InputError
+
+OWN_FILES = Path("/proc/self/fd")
 
 
 @contextmanager
@@ -57,11 +61,23 @@ def move_into_place(draft: Path, path: Path) -> None:
 
 @contextmanager
 def _draft(path: Path) -> Iterator[BinaryIO]:
+    """Where the file system allows, the draft has no name until it is whole, so that a kill leaves nothing behind."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    draft = path.with_name(f"{path.name[:50]}.{secrets.token_hex(4)}.part")
     try:
-        with os.fdopen(handle, "wb") as stream:
+        with _open_nameless(path.parent) or open(draft, "xb", opener=partial(os.open, mode=0o600)) as stream:
             yield stream
-        move_into_place(Path(name), path)
+            stream.flush()
+            os.fsync(stream.fileno())
+            if not draft.exists():  # the unused descriptor makes Python call linkat, which follows the link
+                os.link(f"{OWN_FILES}/{stream.fileno()}", draft, src_dir_fd=stream.fileno())
+        move_into_place(draft, path)
     finally:
-        Path(name).unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
+
+
+def _open_nameless(folder: Path) -> BinaryIO | None:
+    if hasattr(os, "O_TMPFILE") and OWN_FILES.is_dir():
+        with suppress(OSError):
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o600), "wb")
+    return None

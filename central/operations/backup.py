@@ -1,19 +1,27 @@
-"""Copy the store while central runs, and put a copy back without undoing later erasures."""
+"""Copy the store while central runs, and put a copy back without undoing later erasures or revocations."""
 
 import shutil
 import sqlite3
-import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+from central.privacy import ledger
 from central.privacy.audit import AuditContext
 from central.privacy.erasure import reapply
-from central.store.copies import copy_into, is_intact, is_store
-from central.store.database import FILE_NAME, mark_decided, open_store, transaction
-from formats.atomic import move_into_place
+from central.store.audit import site_key
+from central.store.copies import copy_into, discard_copies, draft_folder, is_store
+from central.store.database import DAMAGE_ADVICE, FILE_NAME, mark_decided, open_store, transaction
+from central.store.revocations import AccountKind, copy_accounts, drop_revoked, fingerprints
+from formats.atomic import replacing_bytes
+from formats.salvage.files import check_pages, is_damage, replace_database
 from protocol.errors import InputError
 
-STAGING = "restoring"
+
+@dataclass(frozen=True)
+class Restoration:
+    erasures: int  # made since the backup, and applied again
+    revoked: list[str]  # accounts of the backup that were left out
 
 
 def back_up(context: AuditContext, out: Path) -> None:
@@ -22,46 +30,64 @@ def back_up(context: AuditContext, out: Path) -> None:
         raise InputError(f"{out} is inside the state folder, where no erasure would reach it. Choose another place.")
     if out.exists() and not is_store(out):
         raise InputError(f"{out} exists and is not a backup. Name a new file.")
-    try:
-        with tempfile.TemporaryDirectory(dir=out.parent, prefix=".doorsight-") as folder:
-            draft = Path(folder) / FILE_NAME
-            draft.touch(mode=0o600)
-            context.record("backup", detail=out.name)
-            copy_into(context.db, draft)
-            move_into_place(draft, out)
-    except (OSError, sqlite3.DatabaseError) as error:
-        raise InputError(f"{out}: {_cause(error)}. Choose a folder that you can write to and that has room.") from error
+    if not out.parent.is_dir():
+        raise InputError(f"{out.parent} is not a folder. Choose a folder that you can write to and that has room.")
+    # SQLite writes only to a named file, so that one is put where erasures reach it.
+    with (
+        replacing_bytes(out) as stream,
+        draft_folder(context.folder) as folder,
+        (folder / FILE_NAME).open("x+b") as draft,
+    ):
+        context.record("backup", detail=out.name)
+        try:
+            copy_into(context.db, folder / FILE_NAME)
+        except sqlite3.DatabaseError as error:
+            advice = DAMAGE_ADVICE if is_damage(error) else "A backup needs room there for a copy of the store."
+            raise InputError(f"{context.folder}: {error}. {advice}") from error
+        shutil.copyfileobj(draft, stream)
 
 
-def restore_backup(backup: Path, state: Path) -> int:
-    """Replace the store and return how many later erasures were applied. No daemon may be using it."""
+def restore_backup(backup: Path, state: Path) -> Restoration:
+    """Replace the store. No daemon may be using it."""
     if not is_store(backup):
         raise InputError(f"{backup} is missing, damaged or not a backup. Give a file that `doorsight backup` wrote.")
-    staging = state / STAGING
-    shutil.rmtree(staging, ignore_errors=True)
     try:
-        staging.mkdir(mode=0o700)
-        (staging / FILE_NAME).touch(mode=0o600)
-        shutil.copyfile(backup, staging / FILE_NAME)
-        erasures = _bring_up_to_date(staging, state)
-        for suffix in ("-wal", "-shm"):
-            (state / f"{FILE_NAME}{suffix}").unlink(missing_ok=True)
-        move_into_place(staging / FILE_NAME, state / FILE_NAME)
+        with draft_folder(state) as folder:
+            shutil.copyfile(backup, folder / FILE_NAME)
+            check_pages(folder / FILE_NAME)
+            with closing(open_store(folder)) as db:
+                restoration = _bring_up_to_date(db, state)
+            replace_database(folder / FILE_NAME, state / FILE_NAME)
     except (OSError, sqlite3.DatabaseError) as error:
-        raise InputError(f"{backup}: {_cause(error)}. Check the room on central's disk, or use another.") from error
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-    return erasures
+        if is_damage(error):
+            raise InputError(f"{backup} is damaged. Use another backup.") from error
+        raise InputError(f"{backup}: {error}. Check the room on central's disk, or use another.") from error
+    discard_copies(state)
+    return restoration
 
 
-def _bring_up_to_date(staging: Path, state: Path) -> int:
-    with closing(open_store(staging)) as db:
-        if not is_intact(db):
-            raise sqlite3.DatabaseError("the file is damaged")
-        with transaction(db):
-            mark_decided(db)
-        return reapply(db, state)
+def revoke(context: AuditContext, kind: AccountKind, name: str) -> None:
+    """Call before an account is removed or its secret changes, so that no restore brings the old secret back."""
+    if fingerprint := fingerprints(context.db, kind).get(name):
+        with replacing_bytes(_revocation(context.folder, fingerprint)):
+            pass
 
 
-def _cause(error: Exception) -> str:
-    return str(error.strerror if isinstance(error, OSError) else error)
+def _revocation(state: Path, fingerprint: str) -> Path:
+    return state / ledger.FOLDER_NAME / f"{fingerprint}.revoked"
+
+
+def _bring_up_to_date(db: sqlite3.Connection, state: Path) -> Restoration:
+    _keep_present_accounts(db, state)
+    with transaction(db):
+        revoked = drop_revoked(db, lambda fingerprint: _revocation(state, fingerprint).exists())
+        mark_decided(db)
+    return Restoration(reapply(db, state), revoked)
+
+
+def _keep_present_accounts(db: sqlite3.Connection, state: Path) -> None:
+    """A readable store of the same site knows the latest passwords, where the ledger knows only the ended ones."""
+    if (state / FILE_NAME).exists():
+        with suppress(InputError, sqlite3.DatabaseError), closing(open_store(state)) as present, transaction(db):
+            if site_key(present) == site_key(db):
+                copy_accounts(present, db)

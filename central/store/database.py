@@ -2,12 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
 from central.store import wal
+from central.store.copies import discard_copies
+from formats.salvage.files import is_damage
 from protocol.errors import InputError
 
 SCHEMA = Path(__file__).parent / "schema"
@@ -21,6 +23,10 @@ PRAGMAS = (
     "secure_delete = ON",
     "cache_spill = OFF",  # a large transaction writes each page once
 )
+DAMAGE_ADVICE = (
+    "Central's store is damaged. Restart central, or stop it and run `doorsight repair`: either keeps all that can "
+    "be read. Or restore a backup."
+)
 CounterName = Literal["changes", "concluded", "revision", "decisions"]
 
 
@@ -31,13 +37,21 @@ def open_store(folder: Path, *, timeout_s: float = BUSY_TIMEOUT_S) -> sqlite3.Co
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.chmod(0o700)
         db = sqlite3.connect(path, timeout=timeout_s, isolation_level=None, check_same_thread=False)
-        db.row_factory = sqlite3.Row
-        for pragma in PRAGMAS:
-            db.execute(f"PRAGMA {pragma}")
-        migrate(db, SCHEMA)
+        with ExitStack() as on_failure:
+            on_failure.callback(db.close)
+            db.row_factory = sqlite3.Row
+            for pragma in PRAGMAS:
+                db.execute(f"PRAGMA {pragma}")
+            migrate(db, SCHEMA)
+            on_failure.pop_all()
     except (OSError, sqlite3.DatabaseError) as error:
-        raise InputError(f"{path}: {error}. Check the folder's owner and disk, or restore a backup.") from error
+        raise InputError(f"{path}: {explain(error)}") from error
     return db
+
+
+def explain(error: Exception) -> str:
+    """A failure of the store, and what to do about it."""
+    return f"{error}. " + (DAMAGE_ADVICE if is_damage(error) else "Check the state folder's owner and disk.")
 
 
 def memory_store() -> sqlite3.Connection:
@@ -49,14 +63,20 @@ def memory_store() -> sqlite3.Connection:
     return db
 
 
-def migrate(db: sqlite3.Connection, schema: Path) -> None:
-    """Apply each version's files, named NNN-topic.sql, as one transaction."""
-    files = sorted(schema.glob("*.sql"))
-    if _version(db) > int(files[-1].name[:3]):
-        raise InputError(f"The store has format {_version(db)}, from a newer Doorsight. Upgrade to open it.")
-    for version, group in groupby(files, key=lambda file: int(file.name[:3])):
-        if _version(db) < version:
-            _apply(db, version, "".join(file.read_text(encoding="utf-8") for file in group))
+def formats(schema: Path) -> dict[int, list[Path]]:
+    """Each format's files, which are named NNN-topic.sql."""
+    by_format = groupby(sorted(schema.glob("*.sql")), key=lambda file: int(file.name[:3]))
+    return {number: list(files) for number, files in by_format}
+
+
+def migrate(db: sqlite3.Connection, schema: Path, up_to: int | None = None) -> None:
+    """Apply each format's files as one transaction."""
+    known = formats(schema)
+    if (wanted := max(_version(db), up_to or max(known))) > max(known):
+        raise InputError(f"The store has format {wanted}, from a newer Doorsight. Upgrade to open it.")
+    for number, files in known.items():
+        if _version(db) < number <= wanted:
+            _apply(db, number, "".join(file.read_text(encoding="utf-8") for file in files))
 
 
 @contextmanager
@@ -83,10 +103,13 @@ def reading(db: sqlite3.Connection) -> Iterator[None]:
 
 def wipe_deleted(db: sqlite3.Connection) -> None:
     """Leave no byte of any deleted row in the state folder. Raises `sqlite3.OperationalError` if that fails."""
+    file = wal.file_of(db)
+    if file:
+        discard_copies(file.parent)
     # secure_delete alone is not enough: balancing a B-tree leaves copies of about one row in a hundred
     # in the unused part of live pages.
     db.execute("VACUUM")
-    if (file := wal.file_of(db)) and not wal.truncate_log(db, file, READERS_TIMEOUT_S):
+    if file and not wal.truncate_log(db, file, READERS_TIMEOUT_S):
         raise sqlite3.OperationalError("a reader keeps them in the log")
 
 

@@ -49,9 +49,34 @@ def restore(
     with sole_use(state):
         if (state / FILE_NAME).exists() and not replace:
             raise InputError(f"{state} holds a store, whose newer events would be lost. Add --replace to go ahead.")
-        erasures = restore_backup(file, state)
+        restored = restore_backup(file, state)
         with open_audited(config) as context:
             conclude(context)
-    note(f"Restored {file}. Later erasures applied: {erasures}.")
+    note(f"Restored {file}. Later erasures applied: {restored.erasures}.")
+    if restored.revoked:
+        note(f"Left out, as removed or given a new password since: {', '.join(restored.revoked)}.")
     if not (state / FOLDER_NAME).exists():
-        note(f"If anyone was erased since this backup, copy the old {FOLDER_NAME}/ into {state} before central starts.")
+        note(f"If anyone was erased or removed since, copy the old {FOLDER_NAME}/ into {state} and restore again.")
+
+
+@app.command()
+def repair(config: Config) -> None:
+    """Check central's store, and if it is damaged keep all that can be read. Stop central first.
+
+    Central does the same each time that it starts.
+    """
+    from central.operations.concluding import conclude
+    from central.operations.repair import repair_if_damaged
+    from central.store.database import FILE_NAME
+    from cli.service.system import sole_use
+    from cli.site import load_site, state_folder
+
+    state = state_folder(load_site(config), config)
+    if not (state / FILE_NAME).exists():
+        raise InputError(f"{state} holds no store. Give central's site.toml.")
+    with sole_use(state):
+        if outcome := repair_if_damaged(state):
+            with open_audited(config) as context:
+                context.record("repair")
+                conclude(context)
+    note(outcome or "The store is sound.")
