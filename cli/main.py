@@ -5,7 +5,9 @@ import gc
 import importlib
 import os
 import pkgutil
+import sqlite3
 import sys
+from typing import NoReturn
 
 import typer
 
@@ -14,7 +16,9 @@ from models.errors import ModelError
 from protocol.errors import InputError
 
 EXTRAS = {
-    **dict.fromkeys(("argon2", "cryptography", "fastapi", "prometheus_client", "starlette", "uvicorn"), "central"),
+    **dict.fromkeys(("apprise", "argon2", "cryptography", "prometheus_client"), "central"),
+    **dict.fromkeys(("fastapi", "starlette", "uvicorn"), "central"),
+    **dict.fromkeys(("psycopg", "sqlalchemy"), "sql"),
     **dict.fromkeys(("amqtt", "matplotlib", "nimfa"), "demo"),
 }
 
@@ -43,11 +47,18 @@ def main() -> None:
     try:
         app()
     except (InputError, ModelError) as error:
-        print(f"doorsight: {error}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error))
+    except sqlite3.DatabaseError as error:
+        from central.store.database import explain
+
+        _fail(explain(error))
     except ModuleNotFoundError as error:
         extra = EXTRAS.get(str(error.name).partition(".")[0])
         if extra is None:
             raise
-        print(f'doorsight: this command needs {error.name}. In a clone, run: pip install ".[{extra}]"', file=sys.stderr)
-        sys.exit(2)
+        _fail(f'this command needs {error.name}. In a clone, run: pip install ".[{extra}]"')
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"doorsight: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["root_packages"]
-STORES = ("central/store/", "edge/outbox_store")
+STORES = ("central/store/", "edge/outbox_", "formats/salvage/")
 STATEMENT = re.compile(
     r"\b(SELECT\b.*\bFROM|(INSERT|REPLACE)\b.*\bINTO|DELETE FROM|UPDATE \w+ SET|PRAGMA|VACUUM)\b", re.S
 )
