@@ -1,6 +1,6 @@
 """The status messages of boxes and of central."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 
@@ -13,6 +13,8 @@ CLEARANCE_S = 30.0
 # Raising it stays quiet through longer restarts of central, and reports a wrong ACL later.
 UNANSWERED_S = 20.0
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+DoorState = Literal["protected", "learning", "impaired", "blind"]
+DOOR_STATES: tuple[DoorState, ...] = get_args(DoorState)  # best first
 
 
 class SourceHealth(msgspec.Struct, frozen=True, kw_only=True):
@@ -21,6 +23,10 @@ class SourceHealth(msgspec.Struct, frozen=True, kw_only=True):
     state: Literal["starting", "running", "failing", "ended"]
     problem: str = ""  # never holds a password or a badge number
     counts: dict[str, int] = {}  # totals since the start, such as frames, shed_frames, reconnections, skipped_rows
+    zones: tuple[Text, ...] = ()  # where its settings fix them, so that a source that never worked still has a door
+    # True if its coverage follows the clock, and False if it ends with the last row or frame. None from an older box.
+    continuous: bool | None = None
+    counts_bodies: bool = False  # a camera that sees people who show no face
 
 
 class Stretch(msgspec.Struct, frozen=True, kw_only=True):
@@ -48,6 +54,7 @@ class OutboxHealth(msgspec.Struct, frozen=True, kw_only=True):
     size_bytes: Count = 0
     cap_bytes: Count = 0
     dropped: Count = 0  # ever, to stay under the cap
+    damaged: Count = 0  # ever, as unreadable on its disk
     set_aside: Count = 0  # ever, as too large or refused by central
     unanswered_s: Seconds = 0  # how long the first in the queue has waited there
     problem: str = ""  # why it cannot be written
@@ -63,7 +70,16 @@ class BoxStatus(msgspec.Struct, frozen=True, kw_only=True):
     certificate: str = ""  # PEM; central reads its expiry, which spares boxes an X.509 library
 
 
+class DoorStatus(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    zone: str
+    state: DoorState
+    reason: str = ""  # why it is not protected
+    remedy: str = ""
+    counts_bodies: bool  # False: someone who shows no face passes unnoticed
+
+
 class CentralStatus(msgspec.Struct, frozen=True, kw_only=True):
     state: Literal["online", "stopped", "lost"]
     instance: str = ""  # new at each start
-    warnings: tuple[str, ...] = ()  # central's own and every box's
+    warnings: tuple[str, ...] = ()  # central's own, every box's and every door's
+    doors: tuple[DoorStatus, ...] = ()  # worst first

@@ -54,7 +54,10 @@ def note_sent(db: sqlite3.Connection, channel: str, alert: ChangedAlert) -> None
 
 
 def move_cursor(db: sqlite3.Connection, channel: str, revision: int) -> None:
-    db.execute("REPLACE INTO channels (name, revision) VALUES (?, ?)", (channel, revision))
+    db.execute(
+        "INSERT INTO channels (name, revision) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET revision = ?2",
+        (channel, revision),
+    )
 
 
 def changed_links(db: sqlite3.Connection, limit: int) -> list[ChangedLink]:
