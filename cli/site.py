@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from central.config.daemon import CentralSettings
-from central.config.policy import Hop, Policy, Privacy, Zone
+from central.config.policy import Alerting, Hop, Policy, Privacy, Zone
 from edge.signals.settings import MQTT, SERIAL, LogSource, MqttReader, SerialReader
 from edge.video.settings import Camera
 from formats.access.settings import SignalSource
@@ -34,6 +34,7 @@ class Site(Settings, frozen=True, kw_only=True):
     state: Path | None = None
     outbox_megabytes: Annotated[float, msgspec.Meta(ge=1, le=1e6)] = 1000
     roster: Path | None = None
+    alerts: Alerting = Alerting()
     mqtt: Broker = Broker()
     central: CentralSettings = CentralSettings()
     cameras: tuple[Camera, ...] = msgspec.field(default=(), name="camera")
@@ -54,7 +55,7 @@ class Site(Settings, frozen=True, kw_only=True):
 
     @property
     def policy(self) -> Policy:
-        return Policy(self.timezone, self.privacy, self.zones, self.hops)
+        return Policy(self.timezone, self.privacy, self.zones, self.hops, alerts=self.alerts)
 
 
 def load_site(path: Path) -> Site:
