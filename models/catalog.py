@@ -9,13 +9,14 @@ import numpy as np
 
 from models.cascade import Cascade
 from models.descriptor import Describer
-from models.detection import Detector
+from models.detection import BodyDetector, Detector
 from models.errors import ModelError
 from models.manifest import EmbedderFile, ModelFile, read_manifest
 from models.shipped import FOLDER, sha256
 
 # Part of every model name. Raise it with any change to how pixels become a vector or a filter.
 PREPROCESSING = 1
+FACES_ONLY = "Only people who show a face are counted"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class NeuralFiles:
     detector: Path
     embedder: Path
     settings: EmbedderFile
+    body: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -32,18 +34,24 @@ class ModelChoice:
     explanation: str
     neural: NeuralFiles | None = None
 
+    @property
+    def counts_bodies(self) -> bool:
+        return bool(self.neural and self.neural.body)
+
 
 @dataclass(frozen=True)
 class Models:
     name: str
     detector: Detector
     describer: Describer
+    body_detector: BodyDetector | None = None  # None: only people who show a face are counted
 
 
 def resolve_models(choice: str) -> ModelChoice:
     """Take auto, builtin, neural or a folder. Only auto and neural may use the network."""
     if choice == "builtin":
-        return ModelChoice(_name("builtin", "dictionary", "projection", facts=()), choice, "Using the built-in models.")
+        name = _name("builtin", "dictionary", "projection", facts=())
+        return ModelChoice(name, choice, f"Using the built-in models. {FACES_ONLY}.")
     if choice == "auto":
         return _best_available()
     if choice != "neural":
@@ -59,6 +67,7 @@ def load_models(choice: ModelChoice) -> Models:
         return Models(choice.name, Cascade(), Describer())
     from models.embedder import Embedder
     from models.runtime import blamed_on
+    from models.yolox import Yolox
     from models.yunet import YuNet
 
     with blamed_on(choice.neural.detector, "a YuNet detector in ONNX form"):
@@ -66,7 +75,12 @@ def load_models(choice: ModelChoice) -> Models:
         detector.detect(np.zeros((32, 32), np.uint8))
     with blamed_on(choice.neural.embedder, "an ONNX embedder of 1×3×112×112 crops"):
         embedder = Embedder(choice.neural.embedder, choice.neural.settings)
-    return Models(choice.name, detector, Describer(embedder))
+    body_detector = None
+    if choice.neural.body:
+        with blamed_on(choice.neural.body, "a YOLOX detector in ONNX form"):
+            body_detector = Yolox(choice.neural.body)
+            body_detector.detect(np.zeros((32, 64), np.uint8))
+    return Models(choice.name, detector, Describer(embedder), body_detector)
 
 
 @cache
@@ -81,18 +95,25 @@ def _best_available() -> ModelChoice:
     try:
         return _published(may_download=not hub.failed_lately())
     except ModelError as error:
-        explanation = f"Using the built-in models: {error}. The neural ones are more accurate; --models neural retries."
-        return replace(resolve_models("builtin"), explanation=explanation)
+        advice = "The neural ones are more accurate, and count people who show no face; --models neural retries."
+        return replace(resolve_models("builtin"), explanation=f"Using the built-in models: {error}. {advice}")
 
 
 def _published(*, may_download: bool) -> ModelChoice:
     from models import hub
+    from models.release import fetch_release
 
     models = hub.PUBLISHED.detector, hub.PUBLISHED.embedder
     detector, embedder = (hub.fetch(model, may_download=may_download) for model in models)
-    files = NeuralFiles(detector, embedder, hub.PUBLISHED.embedder)
+    try:
+        body = hub.PUBLISHED.body and fetch_release(hub.PUBLISHED.body, may_download=may_download)
+        explanation = "Using the neural models, YuNet, SFace and YOLOX, from the Hugging Face cache."
+    except ModelError as error:
+        body = None
+        explanation = f"Using the neural face models, YuNet and SFace. {FACES_ONLY}: {error}. --models neural retries."
+    files = NeuralFiles(detector, embedder, hub.PUBLISHED.embedder, body)
     name = _neural_name([str(model.sha256) for model in models], files.settings)
-    return ModelChoice(name, "neural", "Using the neural models, YuNet and SFace, from the Hugging Face cache.", files)
+    return ModelChoice(name, "neural", explanation, files)
 
 
 def _from_folder(folder: Path) -> ModelChoice:
@@ -100,7 +121,11 @@ def _from_folder(folder: Path) -> ModelChoice:
     name = _neural_name([_digest(folder, model) for model in (manifest.detector, manifest.embedder)], manifest.embedder)
     whole = folder.resolve()
     files = NeuralFiles(whole / manifest.detector.file, whole / manifest.embedder.file, manifest.embedder)
-    return ModelChoice(name, str(whole), f"Using the neural models in {folder}.", files)
+    explanation = f"Using the neural models in {folder}."
+    if manifest.body is None:
+        return ModelChoice(name, str(whole), f"{explanation} {FACES_ONLY}, since its models.toml has no [body].", files)
+    _digest(folder, manifest.body)
+    return ModelChoice(name, str(whole), explanation, replace(files, body=whole / manifest.body.file))
 
 
 def _digest(folder: Path, model: ModelFile) -> str:
@@ -115,6 +140,7 @@ def _digest(folder: Path, model: ModelFile) -> str:
 
 
 def _neural_name(digests: list[str], settings: EmbedderFile) -> str:
+    """The body detector is left out, since it has no part in a descriptor."""
     return _name("neural", "filter-projection", facts=(digests, settings.is_rgb, settings.mean, settings.scale))
 
 

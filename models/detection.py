@@ -1,4 +1,4 @@
-"""What every face detector gives and takes."""
+"""What the face and body detectors give and take."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -32,6 +32,17 @@ class Face:
         x, y, width, height = (value * scale for value in self.box)
         landmarks = None if self.landmarks is None else (self.landmarks * scale + (left, top)).astype(np.float32)
         return Face((x + left, y + top, width, height), self.score, landmarks)
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    box: Box  # of the part that is in view
+    score: float  # 0 to 1
+
+
+class BodyDetector(Protocol):
+    def detect(self, image: Pixels) -> list[Body]:
+        """Every person in the image, the surest first."""
 
 
 class Detector(Protocol):

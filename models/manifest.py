@@ -31,6 +31,7 @@ class EmbedderFile(ModelFile, frozen=True, kw_only=True):
 class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     detector: ModelFile
     embedder: EmbedderFile
+    body: ModelFile | None = None
 
 
 def read_manifest(folder: Path) -> Manifest:

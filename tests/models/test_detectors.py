@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 from onnx import helper, numpy_helper
 
+from models.anchors import STRIDES
 from models.cascade import Cascade
 from models.detection import Face
 from models.quality import MIN_QUALITY, assess
-from models.yunet import MAX_OVERLAP, MIN_SCORE, STRIDES, YuNet
+from models.yunet import MAX_OVERLAP, MIN_SCORE, YuNet
 from tests.models.folders import save
 from tests.scenes import Walk, draw_frame
 
