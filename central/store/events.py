@@ -8,7 +8,7 @@ from central.store.database import mark_changed, transaction
 from protocol.messages import Coverage, Event, Signal, Track
 
 # No track waits longer than this for its observation to close.
-REACH_S = 240
+REACH_S = 1000
 PATH = struct.Struct("<6e")
 
 
