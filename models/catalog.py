@@ -106,7 +106,7 @@ def _published(*, may_download: bool) -> ModelChoice:
     models = hub.PUBLISHED.detector, hub.PUBLISHED.embedder
     detector, embedder = (hub.fetch(model, may_download=may_download) for model in models)
     try:
-        body = hub.PUBLISHED.body and fetch_release(hub.PUBLISHED.body, may_download=may_download)
+        body = fetch_release(hub.PUBLISHED.body, may_download=may_download) if hub.PUBLISHED.body else None
         explanation = "Using the neural models, YuNet, SFace and YOLOX, from the Hugging Face cache."
     except ModelError as error:
         body = None
