@@ -13,6 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from central.config.daemon import CentralSettings
+from central.config.destination import Destination
 from central.config.policy import Alerting, Hop, Policy, Privacy, Zone
 from edge.signals.settings import MQTT, SERIAL, LogSource, MqttReader, SerialReader
 from edge.video.settings import Camera
@@ -24,6 +25,10 @@ from protocol.settings import Broker, Settings
 
 MODEL_CHOICES = ("auto", "builtin", "neural")
 SOURCE_KINDS: dict[str, type[SignalSource]] = {MQTT: MqttReader, SERIAL: SerialReader}
+# A scheme with a slip in its ://, a user and password, or a password among a URL's parameters.
+_LIKE_A_URL = re.compile(
+    r"://|^\s*(rtsps?|rtmps?|https?|mqtts?|serial|sql|api)\s*([:;]|//)|:.*@|(pass\w*|pwd|token)=", re.IGNORECASE
+)
 
 
 class Site(Settings, frozen=True, kw_only=True):
@@ -40,6 +45,7 @@ class Site(Settings, frozen=True, kw_only=True):
     cameras: tuple[Camera, ...] = msgspec.field(default=(), name="camera")
     signals: tuple[SignalSource, ...] = ()
     zones: tuple[Zone, ...] = msgspec.field(default=(), name="zone")
+    notify: tuple[Destination, ...] = ()
     hops: tuple[Hop, ...] = msgspec.field(default=(), name="hop")
 
     def __post_init__(self) -> None:
@@ -135,9 +141,9 @@ def _read_source(file: Path, number: int, table: object) -> SignalSource:
 
 
 def _anchor_camera(file: Path, number: int, camera: Camera) -> Camera:
-    if "://" in camera.source:
-        return camera
-    return replace(camera, source=_path(file, f"[[camera]] number {number}", camera.source))
+    sources = {key: getattr(camera, key, None) for key in ("source", "sub_source")}
+    paths = {key: text for key, text in sources.items() if text is not None and not re.match(r"\s*\w+://", text)}
+    return replace(camera, **{key: _path(file, f"[[camera]] number {number}", text) for key, text in paths.items()})
 
 
 def _path(file: Path, place: str, text: str) -> str:
@@ -152,6 +158,11 @@ def _absolute(folder: Path, text: str) -> Path:
     """Variables are expanded so that a unit can pass $CREDENTIALS_DIRECTORY and $STATE_DIRECTORY."""
     if not text.strip():
         raise ValueError('a path is empty. Name a file or a folder, or write "." for this file\'s own folder')
+    if _LIKE_A_URL.search(text) and not os.path.lexists(folder / text):  # never repeated, as it may hold a password
+        raise ValueError(
+            "this is no file or folder, and looks like a URL. A `source` that is one must begin like rtsp://, with a "
+            "colon and two slashes. A setting that ends in _file names the file that holds the secret"
+        )
     if re.search("[\x00-\x1f]", text):  # TOML reads the backslash in "logs\north" as the start of a line break
         raise ValueError(f"the path {text!r} has a backslash in double quotes. {BACKSLASH_FIX}")
     if re.match(r"[A-Za-z]:[\\/]|\\\\", text):

@@ -69,3 +69,33 @@ def test_a_mistake_gets_its_place_and_its_fix(tmp_path, old, new, message):
     with pytest.raises(InputError) as refusal:
         load(tmp_path, CLEAN.replace(old, new))
     assert str(refusal.value).startswith(str(tmp_path / "site.toml")) and message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(
+            f"source = '{start}viewer:Zq9@x#7%Kv@127.0.0.1:8554/stream1'"
+            for start in ("rtsp:/", "rtsp//", "rtsp:", "RTSP;//", "rtsp:\\\\", "rtsp ://", "://", "rstp:/", "")
+        ),
+        r'source = "rtsp:/viewer:Zq9\t@127.0.0.1"',
+        "source = '127.0.0.1/video.cgi?user=viewer&pwd=Zq9'",
+        "source = 'clips'\npassword_file = 'rtsp://viewer:Zq9@127.0.0.1'",
+    ],
+)
+def test_a_mistyped_url_is_refused_without_its_password(tmp_path, line):
+    with pytest.raises(InputError, match="looks like a URL") as refusal:
+        load(tmp_path, CLEAN.replace('source = "clips/north"', line))
+    assert "Zq9" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("source", ["mqtt:/a:Zq9@host", "mqtt://a:Zq9@host", "postgresql://a:Zq9@host/access"])
+def test_a_url_in_place_of_a_signal_source_is_not_repeated(tmp_path, source):
+    with pytest.raises(InputError, match=r"\[\[signals\]\] number 1") as refusal:
+        load(tmp_path, CLEAN.replace("badges.csv", source) + 'topic = "t"\nzone = "z"\n' * source.startswith("mqtt://"))
+    assert "Zq9" not in str(refusal.value)
+
+
+def test_a_folder_that_only_looks_like_a_url_is_a_folder(tmp_path):
+    (tmp_path / "cam:1@north").mkdir()
+    assert load(tmp_path, CLEAN.replace("clips/north", "cam:1@north")).cameras[0].source == f"{tmp_path}/cam:1@north"
