@@ -39,6 +39,10 @@ class Body:
     box: Box  # of the part that is in view
     score: float  # 0 to 1
 
+    def scaled(self, scale: float) -> "Body":
+        x, y, width, height = (value * scale for value in self.box)
+        return Body((x, y, width, height), self.score)
+
 
 class BodyDetector(Protocol):
     def detect(self, image: Pixels) -> list[Body]:
@@ -55,3 +59,10 @@ def overlap(box: Box, other: Box) -> float:
     width = min(box[0] + box[2], other[0] + other[2]) - max(box[0], other[0])
     height = min(box[1] + box[3], other[1] + other[3]) - max(box[1], other[1])
     return max(width, 0) * max(height, 0) / (box[2] * box[3])
+
+
+def clipped(box: Box, width: int, height: int) -> Box:
+    """The part of `box` that lies in an image of that size."""
+    left, right = (min(max(x, 0), width) for x in (box[0], box[0] + box[2]))
+    top, bottom = (min(max(y, 0), height) for y in (box[1], box[1] + box[3]))
+    return left, top, right - left, bottom - top

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from protocol.video import VideoLink
+
 # A name that is safe as one level of a topic, a file name and a certificate's common name.
 Name = Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z")]
 Text = Annotated[str, msgspec.Meta(min_length=1, max_length=256)]
@@ -15,7 +17,7 @@ Pixels = Annotated[int, msgspec.Meta(ge=0, le=2**16)]
 SignalKind = Literal["swipe", "wifi"]
 Role = Literal["camera", "swipe", "wifi"]
 FaceView = Literal["clear", "covered", "none"]
-# Where a track began or ended: its centre's x and y, and its height, as shares of the upright frame.
+# Where a track began or ended: the head's x and y, and its height, as shares of the upright frame.
 Position = tuple[Share, Share, Share]
 
 MAX_MESSAGE_BYTES = 16_384
@@ -49,6 +51,7 @@ class Track(msgspec.Struct, frozen=True, kw_only=True, tag="track"):
     face: FaceView = "clear"
     crossed_s: Seconds | None = None  # when the feet crossed the camera's line inwards
     path: tuple[Position, Position] | None = None  # only from a camera with no `line` or `entry`
+    video: VideoLink | None = None  # where to watch the passage
 
 
 class Signal(msgspec.Struct, frozen=True, kw_only=True, tag="signal"):

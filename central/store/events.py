@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterable
 
 from central.store.database import mark_changed, transaction
+from central.store.videos import store_video
 from protocol.messages import Coverage, Event, Signal, Track
 
 # No track waits longer than this for its observation to close.
@@ -48,6 +49,9 @@ def _store_track(db: sqlite3.Connection, box: str, track: Track, now_s: float) -
     if not cursor.rowcount:
         return False
     row = cursor.lastrowid
+    assert row is not None
+    if track.video:
+        store_video(db, row, track.video)
     db.execute("INSERT INTO faces VALUES (?, ?, ?)", (row, descriptor.filter if descriptor else b"", track.thumbnail))
     if descriptor:
         db.execute("INSERT INTO vectors VALUES (?, ?)", (row, descriptor.vector))

@@ -40,7 +40,7 @@ class Survey(Pipeline):
         self.tracklets: list[Tracklet] = []
 
     def track(self, tracklet: Tracklet) -> Track:
-        self.tracklets.append(tracklet)
+        self.tracklets += [tracklet] if tracklet.shots else []
         return super().track(tracklet)
 
 
@@ -90,7 +90,7 @@ def _stream_findings(survey: Survey) -> Iterator[Finding]:
 
 def _face_findings(tracklets: Sequence[Tracklet], camera: Camera) -> Iterator[Finding]:
     best = [tracklet.best_shots()[0] for tracklet in tracklets]
-    width_px, frontal = median(each.box[2] for each in best), median(each.quality.frontal for each in best)
+    width_px, frontal = median(each.face.box[2] for each in best), median(each.quality.frontal for each in best)
     level = median(each.quality.brightness for each in best)
     yield Finding(True, f"{len(best)} face{'s' * (len(best) > 1)} passed.")
     advice = f"They need {GOOD_WIDTH_PX}: move the camera closer, zoom in, or use its main stream."
@@ -101,7 +101,7 @@ def _face_findings(tracklets: Sequence[Tracklet], camera: Camera) -> Iterator[Fi
         "Light them from the front, or turn on backlight compensation." if level < DARKEST else "Lower the exposure."
     )
     yield _finding(DARKEST <= level <= BRIGHTEST, f"Faces have a brightness of {level:.0f} out of 255.", advice)
-    if camera.entry != "any" and not any(tracklet.enters(camera.entry) for tracklet in tracklets):
+    if camera.entry != "any" and not any(tracklet.entering for tracklet in tracklets):
         yield Finding(False, f'Nobody moved as entry = "{camera.entry}" says. If they came in, correct `entry`.')
 
 

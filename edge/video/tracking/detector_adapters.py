@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from edge.video.picture import Picture, around, brightened
-from edge.video.tracking.tracklet import Tracklet
+from edge.video.tracking.face_tracklet import FaceTracklet
 from models.alignment import align, similarity
 from models.cascade import Cascade
 from models.detection import Box, Detector, Face
@@ -35,7 +35,7 @@ class DetectorAdapter(Protocol):
     def confirm(self, picture: Picture, expected: Face) -> list[Face]:
         """The faces close to where one is expected, with landmarks."""
 
-    def accepts(self, tracklet: Tracklet) -> bool:
+    def accepts(self, tracklet: FaceTracklet) -> bool:
         """Whether a finished tracklet followed a real face."""
 
 
@@ -51,7 +51,7 @@ class NeuralAdapter:
     WINDOW_PX, WINDOW_SIDES = 96, 1.8
 
     def __init__(self, detector: Detector) -> None:
-        self._detector, self._landmarks = detector, LandmarkFinder()
+        self._detector = detector
 
     def search(self, picture: Picture, region: Box, search_pass: SearchPass) -> list[Face]:
         return self._detect(picture, region, search_pass.lines / picture.lines)
@@ -61,9 +61,9 @@ class NeuralAdapter:
         # Cutting may add up to three pixels, which must not spill into another 32-pixel cell.
         return self._detect(picture, region, self.WINDOW_PX / (region[2] + 3))
 
-    def accepts(self, tracklet: Tracklet) -> bool:
+    def accepts(self, tracklet: FaceTracklet) -> bool:
         """YuNet gives the back or side of a head a middling score, so the landmark networks must then agree."""
-        fits = (self._landmarks.refine(shot.surroundings, shot.landmarks) for shot in tracklet.shots)
+        fits = (shot.fit for shot in tracklet.shots)
         score = tracklet.top_scores[0]
         return score >= self.CERTAIN_SCORE or (score >= self.sure_score and any(fit.score > 0.5 for fit in fits))
 
@@ -102,7 +102,7 @@ class CascadeAdapter:
         side, (x, y) = float(np.hypot(*placing[0, :2])), placing[:, 2].tolist()
         return [window.to_picture(Face((x - side / 2, y - side / 2, side, side), fit.score, fit.landmarks))]
 
-    def accepts(self, tracklet: Tracklet) -> bool:
+    def accepts(self, tracklet: FaceTracklet) -> bool:
         """The networks and the cascade are fooled by different things, so both must agree."""
         crops = (align(shot.surroundings, shot.landmarks) for shot in tracklet.shots)
         sure = tracklet.top_scores[0] >= self.sure_score

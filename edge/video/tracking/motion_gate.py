@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from edge.video.picture import Picture, around
+from edge.video.picture import Picture
 from edge.video.settings import Polygon
 from models.arrays import Floats
-from models.detection import Box, Face
+from models.detection import Box
 
 # Cells along the picture's shorter side. Raising it notices smaller faces and more noise.
 CELLS = 72
@@ -18,7 +18,7 @@ MIN_CHANGE = 0.09
 AROUND_CELLS = 15
 # Raising it ignores flicker and leaves, and small faces.
 MIN_CELLS = 4
-# The mean share by which a face must differ from the empty scene.
+# The mean share by which a face or a body must differ from the empty scene.
 # Raising it drops posters in changing light, and flat, dim faces.
 MIN_PRESENCE = 0.035
 # Raising it learns a changed scene sooner, and takes in more of those who pass.
@@ -49,17 +49,21 @@ class MotionGate:
         x, y, width, height = (value / self._zoom for value in cv2.boundingRect(moving))
         return x, y, width, height
 
-    def admits(self, cells: Floats, face: Face) -> bool:
-        """The face is outside the mask, and is no part of the scene as a poster or a door handle is."""
-        inside = self._slices(around(face, 0.8))
-        watched = self._watched[self._slices(around(face, 0.0))].any()
-        return bool(watched and cv2.mean(cv2.absdiff(cells[inside], self._empty[inside]))[0] >= MIN_PRESENCE)
+    def watches(self, point: tuple[float, float]) -> bool:
+        """The point is outside the mask."""
+        return bool(self._watched[self._slices((*point, 0, 0))].any())
 
-    def learn(self, cells: Floats, faces: Sequence[Face], elapsed_s: float) -> None:
-        """Move the empty scene towards this one, as a running median does, except behind faces."""
+    def admits(self, cells: Floats, box: Box) -> bool:
+        """The box's centre is outside the mask, and it is no part of the scene as a poster or a door handle is."""
+        inside = self._slices(box)
+        watched = self.watches((box[0] + box[2] / 2, box[1] + box[3] / 2))
+        return watched and cv2.mean(cv2.absdiff(cells[inside], self._empty[inside]))[0] >= MIN_PRESENCE
+
+    def learn(self, cells: Floats, people: Sequence[Box], elapsed_s: float) -> None:
+        """Move the empty scene towards this one, as a running median does, except behind people."""
         step = np.clip(cells - self._empty, -LEARNING_PER_S * elapsed_s, LEARNING_PER_S * elapsed_s)
-        for face in faces:
-            step[self._slices(face.box)] = 0
+        for box in people:
+            step[self._slices(box)] = 0
         self._empty += step
 
     def _slices(self, box: Box) -> tuple[slice, slice]:

@@ -1,20 +1,21 @@
 """Build the Track event of a finished tracklet: its name, its descriptor and its thumbnail."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from edge.video.picture import ORDINARY_LEVEL
 from edge.video.settings import Camera
-from edge.video.tracking.tracklet import Shot, Tracklet
-from models.alignment import align
+from edge.video.tracking.body_tracklet import SHOT_PX
+from edge.video.tracking.face_tracklet import Shot
+from edge.video.tracking.tracklet import Tracklet
 from models.arrays import Pixels
 from models.catalog import Models
-from models.landmarks import LandmarkFinder
+from models.detection import clipped
 from models.quality import MIN_QUALITY
 from protocol.messages import MAX_THUMBNAIL_BYTES, VECTOR_DTYPE, Descriptor, Track, event_name
 
-# The score at which refined landmarks replace the detector's. Raising it keeps rougher ones more often.
-REFINED_SCORE = 0.98
 JPEG_QUALITIES = (85, 60, 30, 5)
 
 
@@ -23,40 +24,49 @@ class TrackBuilder:
         self._camera = camera
         self._models = models
         self._thumbnails = thumbnails
-        self._landmarks = LandmarkFinder()
 
-    def build(self, tracklet: Tracklet) -> Track:
-        shots = tracklet.best_shots()
-        best = shots[0]
+    def build(self, tracklet: Tracklet, shots: Sequence[Shot] | None = None) -> Track:
+        """`shots` of the same face, as from a larger stream, replace the tracklet's own."""
+        camera, shots = self._camera, sorted(shots or tracklet.shots, key=lambda shot: -shot.worth)
+        if shots:
+            time_s, exact_box, image = shots[0].time_s, clipped(shots[0].face.box, *shots[0].size), shots[0].crop
+        else:
+            assert tracklet.body_shot is not None
+            time_s, exact_box, image = tracklet.body_shot.time_s, tracklet.body_shot.box, tracklet.body_shot.image
+        x, y, width, height = (round(value) for value in exact_box)
+        time_s = min(max(time_s, tracklet.start_s), tracklet.end_s)
+        first, last = (tracklet.heads[end].position(*tracklet.size) for end in (0, -1))
         return Track(
-            name=event_name("t", self._camera.name, round(best.time_s * 1000), best.box),
-            camera=self._camera.name,
-            zone=self._camera.zone,
-            start_s=tracklet.motion.start_s,
-            end_s=tracklet.motion.last.time_s,
-            time_s=best.time_s,
-            box=best.box,
-            quality=round(best.worth, 3),
+            name=event_name("t", camera.name, round(time_s * 1000), (x, y, width, height)),
+            camera=camera.name,
+            zone=camera.zone,
+            start_s=tracklet.start_s,
+            end_s=tracklet.end_s,
+            time_s=time_s,
+            box=(x, y, width, height),
+            quality=round(shots[0].worth, 3) if shots else 0.0,
             descriptor=self._descriptor(shots),
-            thumbnail=_thumbnail(self._crop(best)) if self._thumbnails else b"",
-            entering=tracklet.enters(self._camera.entry),
+            thumbnail=_thumbnail(image) if self._thumbnails else b"",
+            entering=tracklet.entering,
+            face="clear" if shots else "none",
+            crossed_s=tracklet.crossed_s,
+            path=(first, last) if camera.entry == "any" else None,
         )
 
-    def _descriptor(self, shots: list[Shot]) -> Descriptor | None:
+    def _descriptor(self, shots: Sequence[Shot]) -> Descriptor | None:
         usable = sorted((each for each in shots if each.worth >= MIN_QUALITY), key=lambda each: each.time_s)
         if not usable:
             return None
-        look = self._models.describer.describe([self._crop(each) for each in usable], [each.worth for each in usable])
+        look = self._models.describer.describe([each.crop for each in usable], [each.worth for each in usable])
         return Descriptor(self._models.name, look.vector.astype(VECTOR_DTYPE).tobytes(), look.filter)
 
-    def _crop(self, shot: Shot) -> Pixels:
-        fit = self._landmarks.refine(shot.surroundings, shot.landmarks)
-        return align(shot.surroundings, fit.landmarks if fit.score >= REFINED_SCORE else shot.landmarks)
 
-
-def _thumbnail(crop: Pixels) -> bytes:
-    """A backlit face has its shadows lifted, for a person has to recognise it."""
-    gamma = np.clip(np.log(ORDINARY_LEVEL / 256) / np.log((crop.mean() + 0.5) / 256), 0.5, 1)
-    lit = cv2.LUT(crop, np.rint(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8))
-    encodings = (cv2.imencode(".jpg", lit, [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for quality in JPEG_QUALITIES)
+def _thumbnail(image: Pixels) -> bytes:
+    """A square. A backlit picture has its shadows lifted, for a person has to recognise it."""
+    gamma = np.clip(np.log(ORDINARY_LEVEL / 256) / np.log((image.mean() + 0.5) / 256), 0.5, 1)
+    lit = cv2.LUT(image, np.rint(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8))
+    down, across = (SHOT_PX - length for length in lit.shape[:2])
+    margins = down // 2, down - down // 2, across // 2, across - across // 2
+    square = cv2.copyMakeBorder(lit, *margins, cv2.BORDER_CONSTANT, value=[ORDINARY_LEVEL] * 3)
+    encodings = (cv2.imencode(".jpg", square, [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for quality in JPEG_QUALITIES)
     return next(encoded.tobytes() for encoded in encodings if encoded.size <= MAX_THUMBNAIL_BYTES)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from demo import orl
-from edge.video.tracking.face_tracker import LINGER_S, LOST_S, STILL_S
+from edge.video.tracking.counting import LINGER_S
+from edge.video.tracking.face_tracker import LOST_S, STILL_S
 from models.detection import Face
 from models.landmarks import LandmarkFinder
 from protocol.messages import MAX_THUMBNAIL_BYTES, VECTOR_DTYPE, Coverage, Track
