@@ -50,6 +50,7 @@ class Span:
     since_s: float
     until_s: float
     awaited: bool  # False once the source is retired
+    continuous: bool = False  # the source vouches by the clock, so its silence is an outage
 
 
 @dataclass(frozen=True)
