@@ -18,6 +18,7 @@ from central.console.guard import HEALTH_PATH, Guard
 from central.console.rendering import problem
 from central.monitoring.health import SiteHealth
 from central.privacy.subjects import NotFoundError
+from central.store.database import explain
 from protocol.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ def create_app(
     app.exception_handler(InputError)(_refused)
     app.exception_handler(HTTPException)(_not_served)
     app.exception_handler(RequestValidationError)(_malformed)
-    app.exception_handler(sqlite3.OperationalError)(_store_unavailable)
+    app.exception_handler(sqlite3.DatabaseError)(_store_unavailable)
     return app
 
 
@@ -59,6 +60,6 @@ def _malformed(request: Request, error: RequestValidationError) -> Response:
     return problem(request, 400, " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors()))
 
 
-def _store_unavailable(request: Request, error: sqlite3.OperationalError) -> Response:
+def _store_unavailable(request: Request, error: sqlite3.DatabaseError) -> Response:
     log.error("The console could not use the store: %s", error)
-    return problem(request, 503, f"The store cannot be used just now ({error}). Check central's disk and try again.")
+    return problem(request, 503, explain(error))

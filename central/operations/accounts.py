@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
+from central.operations.backup import revoke
 from central.privacy.audit import AuditContext
 from central.privacy.hashing import site_hasher
 from central.privacy.subjects import NotFoundError
@@ -67,6 +68,7 @@ def set_password(context: AuditContext, name: str, password: str) -> None:
     """Also end the user's sessions and any lock-out."""
     name, password_hash = _checked_name(name), _hash_password(password)
     with transaction(context.db):
+        revoke(context, "user", name)
         if not stored.set_password(context.db, name, site_hasher(context.db)(name), password_hash):
             raise _no_such("user", name)
         context.record("set password", detail=name)
@@ -83,6 +85,7 @@ def add_token(context: AuditContext, name: str, role: Role) -> str:
 
 def remove(context: AuditContext, kind: AccountKind, name: str) -> None:
     with transaction(context.db):
+        revoke(context, kind, name.casefold())
         if not stored.remove_account(context.db, kind, name.casefold()):
             raise _no_such(kind, name.casefold())
         context.record(f"remove {kind}", detail=name.casefold())

@@ -10,11 +10,12 @@ Review = Literal["open", "confirmed", "dismissed"]
 Status = Review | Literal["withdrawn"]
 AlertFilter = Literal["open", "confirmed", "dismissed", "withdrawn", "held", "all"]
 
+STATUS_SQL = "coalesce(reviews.status, iif(withdrawn_s IS NULL, 'open', 'withdrawn'))"
 # The notes on a row of alerts, as one text.
 NOTES_SQL = "(SELECT group_concat(text, ' | ') FROM notes WHERE notes.alert = alerts.name)"
 _ALERTS = f"""
     SELECT name, time_s, zone, kind, severity, track, badge, {holder_name_sql("alerts.badge", "time_s")},
-        coalesce(reviews.status, iif(withdrawn_s IS NULL, 'open', 'withdrawn')), withdrawn_s, reviews.made_by,
+        {STATUS_SQL}, withdrawn_s, reviews.made_by,
         holds.reason, zone IN (SELECT zone FROM doors WHERE trusted),
         (SELECT track FROM identities JOIN candidates USING (badge, since_s) WHERE badge = alerts.badge
          AND state = 'linked' AND since_s = (SELECT max(since_s) FROM identities WHERE badge = alerts.badge
