@@ -156,6 +156,7 @@ class Outbox:
             problem=self._problem,
             dropped=store.count_lost(self._db, "dropped"),
             set_aside=store.count_lost(self._db, "set_aside"),
+            damaged=store.count_lost(self._db, "damaged"),
         )
 
     def _open(self) -> sqlite3.Connection:

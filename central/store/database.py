@@ -27,7 +27,7 @@ DAMAGE_ADVICE = (
     "Central's store is damaged. Restart central, or stop it and run `doorsight repair`: either keeps all that can "
     "be read. Or restore a backup."
 )
-CounterName = Literal["changes", "concluded", "revision", "decisions"]
+CounterName = Literal["changes", "concluded", "revision", "decisions", "counted_tracks", "counted_signals"]
 
 
 def open_store(folder: Path, *, timeout_s: float = BUSY_TIMEOUT_S) -> sqlite3.Connection:

@@ -1,143 +1,79 @@
-"""What the report shows, read from the store. Every list has a limit, so that a campus's report still opens."""
+"""Choose what the report shows of a site that may be too large to show whole. Tracks are given by their rows."""
 
 import sqlite3
-from dataclasses import dataclass
+from typing import NamedTuple
 
-Rows = list[sqlite3.Row]
+from central.store.directory import LinkState
+from central.store.lists import column
 
-# Raising these shows more of a large site, at about 4 KB a face. The CSV files always hold everything.
-MOST_CARDS = 120
-MOST_STOPS = 12
-MOST_FACES = 6
-MOST_OBSERVATIONS = 4
-MOST_SINGLES = 300
-
-FACE = "t.id, t.name AS track, t.camera, t.time_s, f.thumbnail"
-FACES = "tracks AS t JOIN faces AS f ON f.track = t.id"
-# The swipes of one issue of a card, which lasts until the next issue.
-SWIPES = """signals AS s LEFT JOIN swipe_verdicts AS sv ON sv.signal = s.id
-    LEFT JOIN track_verdicts AS swiper ON swiper.track = sv.track
-    WHERE s.badge = :badge AND s.kind = 'swipe' AND s.result = 'granted' AND s.start_s >= :since_s AND s.start_s <
-        (SELECT coalesce(min(since_s), 1e18) FROM identities WHERE badge = :badge AND since_s > :since_s)"""
+# The alerts of the result files. Those that a person has dismissed stay, and say so.
+REPORTED_SQL = "alerts.withdrawn_s IS NULL"
+_KNOWN_FACE = "state IN ('linked', 'shared')"
 
 
-@dataclass(frozen=True)
-class Findings:
-    db: sqlite3.Connection
+class ReportTotals(NamedTuple):
+    tracks: int
+    swipes: int
+    refused: int
+    linked: int
+    unlinked: int
+    alerts: int
 
-    def totals(self) -> sqlite3.Row:
-        return self._rows(
-            """SELECT (SELECT count(*) FROM tracks) AS tracks,
-                (SELECT min(start_s) FROM tracks) AS first_s, (SELECT max(start_s) FROM tracks) AS last_s,
-                (SELECT count(*) FROM signals WHERE kind = 'swipe') AS swipes,
-                (SELECT count(*) FROM signals WHERE result = 'refused') AS refused,
-                (SELECT count(*) FROM identities WHERE state = 'linked') AS linked,
-                (SELECT count(*) FROM identities WHERE state != 'linked') AS unlinked,
-                (SELECT count(*) FROM alerts WHERE withdrawn_s IS NULL) AS alerts,
-                (SELECT coalesce(sum(withheld), 0) FROM doors) AS withheld,
-                count(*) AS journeys, coalesce(sum(stops), 0) AS stops
-            FROM (SELECT count(*) AS stops FROM track_verdicts WHERE person NOT NULL GROUP BY person HAVING stops > 1)
-            """
-        )[0]
 
-    def alerts(self) -> Rows:
-        """The gravest first, then the latest."""
-        return self._rows(
-            f"""SELECT a.time_s AS alert_s, a.zone, a.kind, a.badge, a.severity, v.badge AS owns, v.observation, {FACE}
-            FROM (SELECT *, instr('high medium low', severity) AS gravity FROM alerts WHERE withdrawn_s IS NULL
-                  ORDER BY gravity, time_s DESC, name LIMIT {MOST_CARDS}) AS a
-            JOIN {FACES} LEFT JOIN track_verdicts AS v ON v.track = t.id
-            WHERE t.id = a.track ORDER BY gravity, a.time_s DESC, a.name"""
-        )
+class ReportedId(NamedTuple):
+    badge: str
+    since_s: float
+    state: LinkState
+    person: str | None
+    observations: int
+    noise: float
+    confidence: float
+    reason: str
+    caught: float | None
+    advice: str
 
-    def owner(self, badge: str, time_s: float) -> Rows:
-        """The best face, if any, of whoever held the card at that time."""
-        return self._rows(
-            f"""SELECT {FACE} FROM candidates AS c JOIN {FACES} WHERE t.id = c.track AND badge = :badge
-            AND since_s = (SELECT max(since_s) FROM identities WHERE badge = :badge AND since_s <= :time_s)
-            ORDER BY rank LIMIT 1""",
-            badge=badge,
-            time_s=time_s,
-        )
 
-    def holder(self, badge: str, time_s: float) -> str:
-        names = self.db.execute(
-            """SELECT name FROM roster WHERE badge = ? AND since_s <= ? AND coalesce(until_s, 1e18) > ?
-            ORDER BY since_s DESC LIMIT 1""",
-            (badge, time_s, time_s),
-        )
-        return str(next((name for (name,) in names), ""))
+class JourneyCount(NamedTuple):
+    person: str
+    stops: int
 
-    def identities(self, linked: bool) -> Rows:
-        """Where there are too many, those seen last."""
-        return self._rows(
-            f"""SELECT * FROM (SELECT * FROM identities WHERE (state = 'linked') = :linked
-                ORDER BY state = 'unlisted', last_seen_s DESC, badge LIMIT {MOST_CARDS}) ORDER BY badge, since_s""",
-            linked=linked,
-        )
 
-    def candidates(self, identity: sqlite3.Row) -> Rows:
-        return self._rows(
-            f"""SELECT {FACE} FROM candidates AS c JOIN {FACES}
-            WHERE t.id = c.track AND badge = :badge AND since_s = :since_s ORDER BY rank LIMIT {MOST_FACES}""",
-            **identity,
-        )
+def totals(db: sqlite3.Connection) -> ReportTotals:
+    query = f"""SELECT (SELECT count(*) FROM tracks), (SELECT count(*) FROM signals WHERE kind = 'swipe'),
+                    (SELECT count(*) FROM signals WHERE kind = 'swipe' AND result = 'refused'),
+                    count(*) FILTER (WHERE {_KNOWN_FACE}), count(*) FILTER (WHERE NOT {_KNOWN_FACE}),
+                    (SELECT count(*) FROM alerts WHERE {REPORTED_SQL}) FROM identities"""
+    return ReportTotals(*db.execute(query).fetchone())
 
-    def swipe_counts(self, identity: sqlite3.Row) -> sqlite3.Row:
-        query = "SELECT count(*) AS swipes, count(*) FILTER (WHERE swiper.badge NOT NULL AND swiper.person = :person)"
-        return self._rows(f"{query} AS by_owner FROM {SWIPES}", **identity)[0]
 
-    def swipes(self, identity: sqlite3.Row) -> Rows:
-        return self._rows(
-            f"""SELECT s.start_s, s.zone, sv.observation FROM {SWIPES} AND sv.observation NOT NULL
-            ORDER BY s.start_s DESC, s.name LIMIT {MOST_OBSERVATIONS}""",
-            **identity,
-        )
+def gravest_alerts(db: sqlite3.Connection, limit: int) -> list[str]:
+    order = "instr('high medium low', severity), time_s DESC, name"
+    return column(db, f"SELECT name FROM alerts WHERE {REPORTED_SQL} ORDER BY {order} LIMIT ?", (limit,))
 
-    def company(self, observation: str | None, time_s: float) -> Rows:
-        """The faces of an observation that were nearest in time."""
-        return self._rows(
-            f"""SELECT * FROM (SELECT v.person, {FACE} FROM track_verdicts AS v JOIN {FACES}
-                WHERE t.id = v.track AND observation = :observation
-                ORDER BY abs(t.time_s - :time_s), t.name LIMIT {MOST_FACES}) ORDER BY time_s, track""",
-            observation=observation,
-            time_s=time_s,
-        )
 
-    def refusals(self) -> Rows:
-        return self._rows(
-            f"""SELECT s.badge, s.zone, s.start_s, {FACE}
-            FROM (SELECT * FROM signals WHERE result = 'refused' ORDER BY start_s DESC, name LIMIT {MOST_CARDS}) AS s
-            LEFT JOIN swipe_verdicts AS sv ON sv.signal = s.id LEFT JOIN tracks AS t ON t.id = sv.track
-            LEFT JOIN faces AS f ON f.track = t.id ORDER BY s.start_s DESC, s.name"""
-        )
+def last_seen_ids(db: sqlite3.Connection, linked: bool, limit: int) -> list[ReportedId]:
+    """In the order of their numbers."""
+    query = f"""SELECT {", ".join(ReportedId._fields)} FROM identities WHERE ({_KNOWN_FACE}) = ?
+                ORDER BY state = 'unlisted', last_seen_s DESC, badge LIMIT ?"""
+    return sorted(map(ReportedId._make, db.execute(query, (linked, limit))))
 
-    def journeys(self) -> Rows:
-        """People seen more than once: those with no ID first, then the latest."""
-        return self._rows(
-            f"""SELECT person, min(badge) AS badge, count(*) AS stops, max(time_s) AS last_s
-            FROM track_verdicts JOIN tracks ON id = track WHERE person NOT NULL GROUP BY person HAVING stops > 1
-            ORDER BY min(badge) NOT NULL, last_s DESC, person LIMIT {MOST_CARDS}"""
-        )
 
-    def stops(self, person: str) -> Rows:
-        return self._rows(
-            f"""SELECT {FACE} FROM {FACES} WHERE t.id IN (SELECT id FROM track_verdicts JOIN tracks ON id = track
-                WHERE person = :person ORDER BY time_s DESC, name LIMIT {MOST_STOPS}) ORDER BY t.time_s, t.name""",
-            person=person,
-        )
+def latest_refusals(db: sqlite3.Connection, limit: int) -> list[sqlite3.Row]:
+    query = """SELECT badge, zone, start_s, track FROM signals LEFT JOIN swipe_verdicts ON signal = id
+               WHERE kind = 'swipe' AND result = 'refused' ORDER BY start_s DESC, name LIMIT ?"""
+    return db.execute(query, (limit,)).fetchall()
 
-    def singles(self) -> Rows:
-        """The latest passages that are part of no journey."""
-        return self._rows(
-            f"""SELECT {FACE} FROM {FACES} WHERE t.id IN (
-                SELECT id FROM tracks LEFT JOIN track_verdicts AS v ON v.track = id
-                WHERE NOT EXISTS (SELECT 1 FROM track_verdicts WHERE person = v.person AND track != id)
-                ORDER BY start_s DESC, name LIMIT {MOST_SINGLES}) ORDER BY t.time_s, t.name"""
-        )
 
-    def doors(self) -> Rows:
-        return self._rows("SELECT * FROM doors ORDER BY zone")
+def journeys(db: sqlite3.Connection) -> list[JourneyCount]:
+    """Everyone who was seen more than once: those with no ID first, then the latest."""
+    query = """SELECT person, count(*) FROM track_verdicts JOIN tracks ON id = track WHERE person NOT NULL
+               GROUP BY person HAVING count(*) > 1 ORDER BY min(badge) NOT NULL, max(time_s) DESC, person"""
+    return list(map(JourneyCount._make, db.execute(query)))
 
-    def _rows(self, query: str, /, **parameters: object) -> Rows:
-        return self.db.execute(query, parameters).fetchall()
+
+def latest_lone_tracks(db: sqlite3.Connection, limit: int) -> list[int]:
+    """Those that are part of no journey."""
+    query = """SELECT id FROM tracks LEFT JOIN track_verdicts AS own ON own.track = id
+               WHERE NOT EXISTS (SELECT 1 FROM track_verdicts WHERE person = own.person AND track != id)
+               ORDER BY start_s DESC, name LIMIT ?"""
+    return column(db, query, (limit,))

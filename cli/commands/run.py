@@ -1,4 +1,5 @@
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,13 +9,12 @@ from cli.options import Config, Models
 from protocol.errors import InputError
 
 app = typer.Typer()
-Out = Annotated[Path, typer.Option(help="The folder for the three tables and the report.", show_default=False)]
 
 
 @app.command()
 def run(
     site: Annotated[Path, typer.Argument(help="A site.toml, or the folder that holds one.", show_default=False)],
-    out: Out,
+    out: Annotated[Path, typer.Option(help="The folder for the three tables and the report.", show_default=False)],
     models: Models = None,
     consents: Annotated[
         Path | None, typer.Option(help='A table of the IDs that may be learned, for learn = "listed".')
@@ -46,11 +46,19 @@ def run(
 
 
 @app.command()
-def export(config: Config, out: Out) -> None:
-    """Write the files that `run` writes, from central's store.
+def export(
+    config: Config,
+    out: Annotated[
+        Path, typer.Option(help="A folder, or a .html file for the manager's report alone.", show_default=False)
+    ],
+    since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The period's first day.")] = None,
+    until: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Its last day.")] = None,
+) -> None:
+    """Write the files that `run` writes, from central's store. Central may be running.
 
-    Central may be running. The files take in every event that it holds.
+    With --since or --until, the tracks and alerts are that period's, and report.html is the manager's report, which
+    has no faces or names.
     """
     from cli.jobs.export import export_results
 
-    typer.echo(export_results(config, out))
+    typer.echo(export_results(config, out, since.date() if since else None, until.date() if until else None))

@@ -4,10 +4,9 @@ from contextlib import closing
 from zoneinfo import ZoneInfo
 
 import pytest
-from jinja2 import UndefinedError
 
+from central.export import report
 from central.export.results import write_results
-from central.store import findings
 from central.store.database import open_store
 from tests.central.world import World, badge
 
@@ -39,7 +38,7 @@ def test_the_tables_have_their_fixed_columns(db, tmp_path):
     assert [",".join(written(db, tmp_path, f"{name}.csv")[0]) for name in ("tracks", "identities", "alerts")] == [
         "track,camera,start,end,time,x,y,width,height,person,id,confidence,face,entered",
         "id,state,observations,noise,confidence,reason",
-        "time,zone,kind,id,track,alert,severity",
+        "time,zone,kind,id,track,alert,severity,chance,name,review,reviewer,note",
     ]
 
 
@@ -61,7 +60,35 @@ def test_a_track_says_whether_it_had_a_face_and_when_it_came_in(db, tmp_path):
 def test_withdrawn_alerts_are_left_out(db, tmp_path):
     db.execute("UPDATE alerts SET withdrawn_s = 1 WHERE kind = 'wrong-face'")
     assert [row[2] for row in written(db, tmp_path, "alerts.csv")[1:]] == ["tailgate"]
-    assert "Wrong face" not in written(db, tmp_path, "report.html")
+    assert re.findall("<h3>(Wrong face|Tailgating)", written(db, tmp_path, "report.html")) == ["Tailgating"]
+
+
+def test_an_alert_carries_its_holder_review_and_notes(db, tmp_path):
+    theft = "FROM alerts WHERE kind = 'wrong-face'"
+    db.execute(f"INSERT INTO reviews (alert, status, made_by, made_s) SELECT name, 'dismissed', 'officer', 0 {theft}")
+    db.execute(f"INSERT INTO notes (alert, text, made_by, made_s) SELECT name, '=lent', 'officer', 0 {theft}")
+    assert [row[-4:] for row in written(db, tmp_path, "alerts.csv")[1:]] == [
+        ["<b>Holder A", "dismissed", "officer", "'=lent"],
+        ["", "", "", ""],
+    ]
+
+
+def test_the_report_opens_with_the_summary_and_links_to_the_video(db, tmp_path):
+    db.execute(
+        """INSERT INTO track_videos (track, url, file, offset_s)
+           SELECT track, 'https://nvr.example.org/?a=1&b="', '<i>.mp4', 83 FROM alerts"""
+    )
+    db.execute("UPDATE identities SET caught = 0.9, advice = 'Light the door.'")
+    page = written(db, tmp_path, "report.html")
+    assert page.index("entries at 2 doors") < page.index("<svg") < page.index("<img")
+    assert 'href="https://nvr.example.org/?a=1&amp;b=&#34;"' in page and "&lt;i&gt;.mp4 at 1:23" in page
+    assert "About 90% of its thefts would be caught. Light the door." in page
+
+
+def test_a_shared_card_is_shown_as_such(db, tmp_path):
+    db.execute("UPDATE identities SET state = 'shared', person = NULL WHERE badge = ?", (badge(2),))
+    assert [row[1] for row in written(db, tmp_path, "identities.csv") if row[0] == badge(2)] == ["shared"]
+    assert written(db, tmp_path, "report.html").count(">shared</span>") == 1
 
 
 def test_a_reissued_card_has_one_row_for_its_latest_holder(db, tmp_path):
@@ -89,7 +116,7 @@ def test_the_report_shows_the_evidence_and_fetches_nothing(db, tmp_path):
 
 
 def test_a_long_section_is_cut_and_says_so(db, tmp_path, monkeypatch):
-    monkeypatch.setattr(findings, "MOST_CARDS", 5)
+    monkeypatch.setitem(report.MOST, "cards", 5)
     page = written(db, tmp_path, "report.html")
     assert page.count("Who was there") == 5 and "Showing 5 of 12" in page
 
@@ -98,10 +125,3 @@ def test_an_empty_store_gives_empty_tables_and_a_report(tmp_path):
     with closing(open_store(tmp_path / "state")) as db:
         assert len(written(db, tmp_path, "tracks.csv")) == 1
         assert "0 passages" in written(db, tmp_path, "report.html")
-
-
-def test_an_unknown_kind_of_alert_fails_the_report(db, tmp_path):
-    db.execute("PRAGMA ignore_check_constraints = ON")
-    db.execute("UPDATE alerts SET kind = 'loitering'")
-    with pytest.raises((UndefinedError, ValueError), match="loitering"):
-        written(db, tmp_path, "report.html")

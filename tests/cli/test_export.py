@@ -1,4 +1,5 @@
 from contextlib import closing
+from datetime import date
 
 import pytest
 
@@ -25,6 +26,23 @@ def test_events_since_the_last_rebuild_are_taken_in_and_the_export_is_audited(co
         assert [action for (action,) in db.execute("SELECT action FROM audit")] == ["export"]
     last = table(tmp_path / "out" / "tracks.csv")[-1]
     assert (last["track"], last["id"]) == (late.name, badge(3))
+
+
+def test_a_period_limits_the_tables_and_gives_the_managers_report(config, tmp_path):
+    world = World(noise=0.4).routine()
+    world.now_s += 86_400
+    (theft,) = world.enter(50, cards={50: badge(1)})
+    with closing(open_store(tmp_path / "state")) as db:
+        world.conclude(db)
+    export_results(config, tmp_path / "out", since=date(2026, 9, 22))
+    export_results(config, tmp_path / "before.html", until=date(2026, 9, 21))
+    for name in ("tracks.csv", "alerts.csv"):
+        assert [row["track"] for row in table(tmp_path / "out" / name)] == [theft.name]
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "1 entry at 2 doors raised 1 alert" in page and badge(1) not in page
+    assert "72 entries at 2 doors raised no alert" in (tmp_path / "before.html").read_text()
+    with pytest.raises(InputError, match="before it begins"):
+        export_results(config, tmp_path / "out", date(2026, 9, 22), date(2026, 9, 21))
 
 
 def test_a_missing_store_is_reported_and_not_created(config, tmp_path):

@@ -79,4 +79,5 @@ def test_damage_under_a_running_box_keeps_what_was_still_in_the_log(full, caplog
         outbox.add("other", [swipe(9000)], None, live=True)
         overwrite(full, full.stat().st_size // PAGE_BYTES - 4)
         assert swipe(9000) in map(opened, outbox.due(500, ()))
-        assert f"Events lost: {len(drain(outbox))}." in caplog.text
+        assert len(drain(outbox)) == outbox.health().damaged > 0
+    assert "Check this box's disk" in caplog.text
