@@ -85,6 +85,11 @@ def _share(part: float, whole: float) -> str:
     return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
 
 
+def _shortened(name: str, most: int) -> str:
+    """Long names of doors often differ only at the end."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most // 2) :]}"
+
+
 def _fitted(doors: list[DoorFigures]) -> list[DoorFigures]:
     rest = doors[MOST_DOORS - 1 :]
     return doors if len(rest) < 2 else [*doors[: MOST_DOORS - 1], DoorFigures.sum_of(f"{len(rest)} other doors", rest)]
@@ -101,5 +106,5 @@ def _advice(doors: list[DoorFigures]) -> list[tuple[str, list[str]]]:
 
 reports = documents.overlay(loader=FileSystemLoader(TEMPLATES))
 reports.filters = documents.filters | {"number": "{:,}".format, "duration": _duration, "share": _share}
-reports.filters |= {"fitted": _fitted, "advice": _advice}
+reports.filters |= {"shortened": _shortened, "fitted": _fitted, "advice": _advice}
 reports.globals = documents.globals | {"SUMMARY_STYLE": STYLE, "MEASURES": MEASURE_TITLES}
