@@ -120,7 +120,8 @@ def _save_alert(
         db.execute("UPDATE alerts SET withdrawn_s = ?, revision = ? WHERE track = ?", (now_s, revision, track))
         return
     db.execute(
-        """INSERT INTO alerts SELECT ?1, ?2, ?3, ?4, ?5, id, ?7, ?8, NULL, ?9 FROM tracks WHERE id = ?6
+        """INSERT INTO alerts (name, time_s, zone, kind, badge, track, severity, raised_s, revision)
+           SELECT ?1, ?2, ?3, ?4, ?5, id, ?7, ?8, ?9 FROM tracks WHERE id = ?6
            ON CONFLICT DO UPDATE SET kind = ?4, badge = ?5, severity = ?7, withdrawn_s = NULL, revision = ?9""",
         (*alert[:7], now_s, revision),
     )
