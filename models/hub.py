@@ -23,6 +23,7 @@ PUBLISHED = Manifest(
         mean=0.0,
         scale=1.0,
     ),
+    body=ModelFile(file="yolox_nano.onnx", sha256="c789161ed43c8269fcd4e67c67eeeb4e80c622da2eb296a20bc6007bd18a0b7d"),
 )
 REPOSITORIES = {
     PUBLISHED.detector.file: "opencv/face_detection_yunet",
@@ -51,16 +52,20 @@ def _cached(model: ModelFile) -> Path | None:
 
 
 def _download(model: ModelFile) -> Path:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_download, hf_hub_url
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # else the client makes a request of its own, and reports on this machine
+    constants.HF_HUB_DISABLE_XET = True  # it uses further hosts, and retries them for minutes
     repository = REPOSITORIES[model.file]
     try:
-        # The download retries for minutes on a network that drops packets; this asks once.
-        get_hf_file_metadata(hf_hub_url(repository, model.file), timeout=ANSWER_WITHIN_S)
+        # The download retries for minutes on a network that drops packets; this asks the hub and its storage once.
+        location = get_hf_file_metadata(hf_hub_url(repository, model.file), timeout=ANSWER_WITHIN_S).location
+        with get_session().stream("GET", location, timeout=ANSWER_WITHIN_S) as reply:
+            reply.raise_for_status()
+            next(reply.iter_raw(), None)
         path = Path(hf_hub_download(repository, model.file, force_download=True))
-    except (OSError, ValueError, httpx.HTTPError) as error:
+    except (OSError, RuntimeError, ValueError, httpx.HTTPError) as error:
         raise failure(f"{repository} could not be downloaded ({type(error).__name__})") from error
     if sha256(path) != model.sha256:
         raise failure(f"{model.file} from {repository} does not have the published SHA-256")
