@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+import traceback
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,8 @@ from protocol.settings import Broker
 POLL_S = 0.1
 # Raising it forgives a slower box, and leaves a hung one unwatched for longer before systemd restarts it.
 STALL_S = 60.0
+# The pause before a crashed source is run again doubles between these.
+FIRST_PAUSE_S, LONGEST_PAUSE_S = 1.0, 60.0
 # At a stop: how long sources have to close their open tracks, and then the uplink to send them.
 SOURCES_GRACE_S = 10.0
 UPLINK_GRACE_S = 1.0
@@ -68,41 +71,69 @@ def run_agent(
 
 
 class SourceRunner:
-    """Moves one source's batches into the outbox. A source with bad input ends alone; the others go on."""
+    """Moves one source's batches into the outbox. Whatever becomes of one source, the others go on.
+
+    Bad input ends it. After any other exception an endless source is reported as failing, and is run again.
+    """
 
     def __init__(self, source: Source, on_swipe: Callable[[str, float], None]) -> None:
-        self.source, self._on_swipe = source, on_swipe
+        self.source = source
         self.stop = threading.Event()
         self.ended = False
         self.error: InputError | ModelError | None = None
+        self._on_swipe = on_swipe
+        self._crash = ""  # what to report, until the source gives events again
         self._moved_s = time.monotonic()
 
     def start(self, uplink: Uplink) -> None:
-        self.thread = threading.Thread(target=self._run, args=(uplink, dict(uplink.outbox.bookmarks)), daemon=True)
+        self.thread = threading.Thread(target=self._run, args=(uplink,), daemon=True)
         self.thread.start()
 
     def health(self) -> SourceHealth:
-        health = self.source.health()
-        return replace(health, state="failing", problem=str(self.error)) if self.error else health
+        health, problem = self.source.health(), str(self.error or self._crash)
+        return replace(health, state="failing", problem=problem) if problem else health
 
     def progressing(self) -> bool:
-        """False for a live camera that claims to run and gives nothing, not even coverage."""
-        if not self.thread.is_alive() and not self.ended:
-            raise RuntimeError(f"the source {self.source.health().name} has crashed")
-        health = self.health()
-        if not (self.source.endless and health.role == "camera" and health.state == "running"):
-            self._moved_s = time.monotonic()
+        """False for a live camera that gives no batches. One that is merely unreachable still gives empty ones."""
+        if self.ended or not (self.source.endless and self.source.health().role == "camera"):
+            return True
         return time.monotonic() - self._moved_s < STALL_S
 
-    def _run(self, uplink: Uplink, bookmarks: Mapping[str, str]) -> None:
+    def _run(self, uplink: Uplink) -> None:
+        name, pause_s = self.source.health().name, FIRST_PAUSE_S
+        while not self.ended:
+            began_s = time.monotonic()
+            try:
+                self._feed(uplink)
+                self.ended = True
+            except (InputError, ModelError) as error:
+                log.error("%s has stopped: %s", name, error)
+                self._end_with(error)
+            except Exception as error:  # noqa: BLE001
+                self._report_crash(name, error)
+                pause_s = FIRST_PAUSE_S if time.monotonic() - began_s > LONGEST_PAUSE_S else pause_s
+                self._moved_s = time.monotonic() + pause_s
+                self.ended = self.ended or self.stop.wait(pause_s)
+                pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
+
+    def _feed(self, uplink: Uplink) -> None:
         health = self.source.health()
-        try:
-            for batch in self.source.batches(self.stop, bookmarks):
-                if not self._keep(uplink, f"{health.role}:{health.name}", batch):
-                    break
-        except (InputError, ModelError) as error:
-            log.error("%s has stopped: %s", health.name, error)
-            self.error = error
+        for batch in self.source.batches(self.stop, dict(uplink.outbox.bookmarks)):
+            if not self._keep(uplink, f"{health.role}:{health.name}", batch):
+                return
+            self._crash = "" if batch.events else self._crash
+
+    def _report_crash(self, name: str, error: Exception) -> None:
+        """The exception's own text is left out, as it may hold a password or a badge number."""
+        self._crash = f"{name} has crashed ({type(error).__name__}). The box's log says where."
+        frames = traceback.extract_tb(error.__traceback__)
+        places = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+        log.error("%s has crashed with %s at %s.", name, type(error).__name__, places)
+        if not self.source.endless:
+            self._end_with(InputError(self._crash))
+
+    def _end_with(self, error: InputError | ModelError) -> None:
+        self.error = error
         self.ended = True
 
     def _keep(self, uplink: Uplink, feed: str, batch: Batch) -> bool:

@@ -15,26 +15,30 @@ class MuteCamera:
 
     endless = True
 
-    def __init__(self, error=None):
+    def __init__(self, error=None, state="running"):
         self.error = error
+        self.state = state
+        self.runs = 0
+        self.stopped = False
 
     def batches(self, stop, bookmarks):
+        self.runs += 1
         if self.error:
             raise self.error
-        stop.wait()
+        self.stopped = stop.wait()
         yield from ()
 
     def health(self):
-        return SourceHealth(name="north", role="camera", state="running")
+        return SourceHealth(name="north", role="camera", state=self.state)
 
 
 def box(tmp_path, *sources):
     return Box(name="lobby", broker=Broker(url=f"mqtt://127.0.0.1:{free_port()}"), state=tmp_path, sources=sources)
 
 
-def test_a_mute_camera_is_not_progress(monkeypatch):
-    runner = agent.SourceRunner(MuteCamera(), lambda *_: None)
-    runner.thread = threading.current_thread()
+@pytest.mark.parametrize("state", ["running", "failing"])
+def test_a_mute_camera_is_not_progress(monkeypatch, state):
+    runner = agent.SourceRunner(MuteCamera(state=state), lambda *_: None)
     assert runner.progressing()
     monkeypatch.setattr(agent, "STALL_S", 0)
     assert not runner.progressing()
@@ -45,7 +49,16 @@ def test_bad_input_to_the_only_source_ends_the_agent_with_its_message(tmp_path):
         run_agent(box(tmp_path, MuteCamera(InputError("row 3"))), threading.Event())
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
-def test_a_crashed_source_ends_the_agent_so_that_it_is_restarted(tmp_path):
-    with pytest.raises(RuntimeError, match="north has crashed"):
-        run_agent(box(tmp_path, MuteCamera(), MuteCamera(KeyError())), threading.Event())
+def test_a_crashed_source_is_reported_and_run_again_while_the_others_go_on(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(agent, "FIRST_PAUSE_S", 0.01)
+    healthy, crashing, stop = MuteCamera(), MuteCamera(KeyError("secret")), threading.Event()
+
+    def stop_at_the_third_run():
+        assert not healthy.stopped
+        if crashing.runs >= 3:
+            stop.set()
+
+    run_agent(box(tmp_path, healthy, crashing), stop, alive=stop_at_the_third_run)
+    assert healthy.runs == 1
+    assert "north has crashed with KeyError at agent.py" in caplog.text
+    assert "secret" not in caplog.text
