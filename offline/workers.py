@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, MutableSequence, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
+from pathlib import Path
 from typing import NoReturn, TypeVar
 
 from protocol.errors import InputError
@@ -20,6 +21,7 @@ Result = TypeVar("Result")
 Progress = Callable[[float], None]  # takes the share done, from 0 to 1
 
 PROGRESS_PERIOD_S = 0.25
+THREADS = Path("/proc/self/task")
 DIED = "crashed or was killed, twice. Check that there is enough free memory and that the input is not damaged."
 _shares: MutableSequence[float] = []  # in a worker: each job's share done, in memory that the parent reads
 
@@ -28,24 +30,25 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _give_up(_: object) -> NoReturn:
-    raise InputError(f"A worker process {DIED}")
-
-
 def map_over_cores(
     work: Callable[[Job, Progress], Result],
     jobs: Sequence[Job],
     progress: Progress,
-    if_lost: Callable[[Job], Result] = _give_up,
+    if_lost: Callable[[Job], Result] | None = None,
 ) -> Iterator[Result]:
-    """Yield `work(job, job_progress)` for each job, in order. One job, or one core, needs no other process.
+    """Yield `work(job, job_progress)` for each job, in order.
 
-    `work`, jobs and results must pickle. Workers start afresh, so `work` loads what it needs through a cache.
-    `if_lost` gives the result of a job that ends its worker even when it runs alone.
+    `work`, jobs and results must pickle. Workers may start afresh, so `work` loads what it needs through a cache.
+    `if_lost` gives the result of a job that ends its worker even when it runs alone. Without it a crash ends
+    everything anyway, so one job, or one core, needs no other process.
     """
-    if min(core_count(), len(jobs)) > 1:
-        return _in_pools(work, jobs, progress, if_lost)
+    if if_lost or min(core_count(), len(jobs)) > 1:
+        return _in_pools(work, jobs, progress, if_lost or _give_up)
     return _in_turn(work, jobs, progress)
+
+
+def _give_up(_: object) -> NoReturn:
+    raise InputError(f"A worker process {DIED}")
 
 
 def _in_turn(work: Callable[[Job, Progress], Result], jobs: Sequence[Job], progress: Progress) -> Iterator[Result]:
@@ -77,7 +80,7 @@ def _in_pools(
 def _in_pool(
     work: Callable[[Job, Progress], Result], jobs: Sequence[Job], chosen: range, progress: Progress
 ) -> Iterator[Result]:
-    context = multiprocessing.get_context("spawn")  # a fork would inherit the locks of the parent's threads
+    context = multiprocessing.get_context("fork") if _is_only_thread() else multiprocessing.get_context("spawn")
     shares = context.RawArray("d", [1] * chosen.start + [0] * (len(jobs) - chosen.start))
     pool = ProcessPoolExecutor(min(core_count(), len(chosen)), context, initializer=_start_worker, initargs=(shares,))
     try:
@@ -89,6 +92,11 @@ def _in_pool(
                 yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _is_only_thread() -> bool:
+    """A fork spares a worker the imports, but would inherit the locks that other threads hold, native ones too."""
+    return THREADS.is_dir() and len(list(THREADS.iterdir())) == 1
 
 
 def _start_worker(shares: MutableSequence[float]) -> None:

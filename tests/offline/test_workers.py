@@ -49,6 +49,13 @@ def test_a_job_that_kills_its_worker_loses_no_other_result():
     assert list(results) == [0, 1, "lost 2", 3, 4]
 
 
+@pytest.mark.parametrize("jobs", [[2], [1, 2, 3]])
+def test_a_crash_is_contained_with_one_job_or_one_core(monkeypatch, jobs):
+    monkeypatch.setattr(workers, "core_count", lambda: 1)
+    results = workers.map_over_cores(die_at_two, jobs, lambda _: None, lambda job: "lost")
+    assert list(results) == ["lost" if job == 2 else job for job in jobs]
+
+
 def test_a_dead_worker_is_a_message_where_no_job_can_be_spared():
     with pytest.raises(InputError, match="crashed or was killed"):
         list(workers.map_over_cores(die_at_two, [2, 3], lambda _: None))
