@@ -19,6 +19,7 @@ from demo.staging import Walk, render_clip
 from edge.video.pipeline import Pipeline
 from edge.video.recordings.files import open_video, timed_packets
 from edge.video.settings import Camera
+from edge.video.stream import VideoStream
 from models.catalog import load_models, resolve_models
 
 LOOP_S = 60
@@ -52,7 +53,7 @@ def _day(bench: Bench, hours: int) -> Iterator[Figure]:
     pipeline = Pipeline(camera, load_models(resolve_models(bench.models)), thumbnails=True)
     hourly_mb = []
     with open_video(clip) as container:
-        pipeline.begin(container.streams.video[0].codec_context)
+        pipeline.begin(VideoStream(container.streams.video[0], camera))
         for minute in range(hours * 60):
             container.seek(0)
             for packet in timed_packets(clip, container, 1.7e9 + minute * LOOP_S):

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import cv2
@@ -13,8 +14,10 @@ import cv2
 from central.store.database import transaction
 from central.store.events import store_events
 from edge.source import Batch
-from edge.video.recordings.listing import Recording, find_recordings
+from edge.video.recordings.files import probe
+from edge.video.recordings.listing import find_recordings
 from edge.video.recordings.playback import watch_recording
+from edge.video.recordings.recording import Recording
 from edge.video.settings import Camera
 from formats.access.settings import SignalSource
 from models.catalog import ModelChoice, shared_models
@@ -42,7 +45,7 @@ def find_clips(cameras: Sequence[Camera], timezone: ZoneInfo) -> tuple[list[Clip
     clips, faults = [], []
     for camera in cameras:
         try:
-            clips += [Clip(camera, recording) for recording in find_recordings(camera, timezone)]
+            clips += [Clip(camera, recording) for recording in find_recordings(camera, timezone, _probe_apart)]
         except InputError as error:
             faults.append(str(error))
     return clips, faults
@@ -70,6 +73,15 @@ def watch_clips(
     return [problem for batches in watched for problem in _store(db, batches)]
 
 
+def _probe_apart(paths: Sequence[Path]) -> Iterable[Recording]:
+    """Opening a file decodes its first frames, so it too happens in a worker, where a crash loses that file alone."""
+    return map_over_cores(_probe, paths, lambda _: None, lambda path: Recording(path, problem=_loss(path)))
+
+
+def _probe(path: Path, _: Progress) -> Recording:
+    return probe(path)
+
+
 def _watch(choice: ModelChoice, thumbnails: bool, clip: Clip, progress: Progress) -> list[Batch]:
     cv2.setNumThreads(1)
     done_s = 0.0
@@ -84,7 +96,11 @@ def _watch(choice: ModelChoice, thumbnails: bool, clip: Clip, progress: Progress
 
 
 def _lost(clip: Clip) -> list[Batch]:
-    return [Batch(problem=f"{clip.recording.path}: left out, because the process that read it {DIED}")]
+    return [Batch(problem=_loss(clip.recording.path))]
+
+
+def _loss(path: Path) -> str:
+    return f"{path}: left out, because the process that read it {DIED}"
 
 
 def _store(db: sqlite3.Connection, batches: Iterable[Batch]) -> list[str]:

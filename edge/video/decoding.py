@@ -6,14 +6,14 @@ packets before it are dropped; if not, they are decoded after all, so a passage 
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, Protocol, TypeAlias, cast
+from typing import Protocol
 
 import av
 
+from edge.video.frame_numbers import FrameNumbers
 from edge.video.picture import Picture
+from edge.video.stream import Packet, VideoStream, time_of
 
-Packet: TypeAlias = "av.Packet[Any]"
-TICKS_PER_S = 1_000_000
 # The longest stretch that may go unseen. Raising it saves decoding where key frames are rarer, and risks a passage.
 MAX_UNSEEN_S = 1.05
 # A packet this many times larger than any of the last still stretch is decoded even between like key frames.
@@ -32,26 +32,15 @@ class PictureConsumer(Protocol):
         """The picture shows the scene as it was last seen."""
 
 
-def stamp(packet: Packet, time_s: float) -> None:
-    """Replace the packet's time stamp by Unix time, which its frame then inherits."""
-    packet.pts, packet.dts = round(time_s * TICKS_PER_S), None
-
-
-def time_of(stamped: "Packet | av.VideoFrame") -> float:
-    return (stamped.pts or 0) / TICKS_PER_S
-
-
 class Decoder:
     """Gives pictures in order of time. After damage it gives none until the next key frame."""
 
-    def __init__(
-        self, codec: av.VideoCodecContext, clockwise: int, consumer: PictureConsumer, counts: Counter[str]
-    ) -> None:
-        self._codec, self._consumer, self._counts = codec, consumer, counts
-        self._key_codec = cast(av.VideoCodecContext, av.CodecContext.create(codec.codec, "r"))
-        self._key_codec.extradata, self._key_codec.codec_tag = codec.extradata, codec.codec_tag
-        self._key_codec.thread_count = codec.thread_count = 1
-        self._clockwise, self._declared = clockwise, 0
+    def __init__(self, stream: VideoStream, consumer: PictureConsumer, counts: Counter[str]) -> None:
+        self._stream = stream
+        self._codec = stream.codec
+        self._consumer = consumer
+        self._counts = counts
+        self._numbers = FrameNumbers(self._codec.extradata or b"") if self._codec.name == "h264" else None
         self._held: list[Packet] = []
         self._seen_s = 0.0
         self._still_bytes = 0.0
@@ -94,14 +83,8 @@ class Decoder:
         self._still_bytes = min(largest, limit or largest) or self._still_bytes
         if largest > limit:
             return None
-        try:
-            frames = self._key_codec.decode(key) + self._key_codec.decode(None)
-        except av.FFmpegError:
-            frames = []
-        if self._key_codec.is_open:
-            self._key_codec.flush_buffers()
-        pictures = [self._upright(frame) for frame in frames if not frame.is_corrupt]
-        return pictures[0] if pictures and self._consumer.recognises(pictures[0]) else None
+        picture = self._stream.decode_apart([key])
+        return picture if picture and self._consumer.recognises(picture) else None
 
     def _catch_up(self) -> Iterator[Picture]:
         packets, self._held = self._held, []
@@ -113,6 +96,8 @@ class Decoder:
         if self._needs_key and not (packet and (packet.is_keyframe or self._codec.codec.intra_only)):
             return
         self._needs_key = False
+        if packet and self._numbers and self._numbers.follows_loss(packet):
+            self._counts["damaged_frames"] += 1  # H.264 bears that well enough to go on
         try:
             frames = self._codec.decode(packet)
             damaged = any(frame.is_corrupt for frame in frames)
@@ -122,10 +107,4 @@ class Decoder:
             self._counts["damaged_frames"] += 1
             self.drop()
             return
-        for frame in frames:
-            if frame.rotation or frame.key_frame:  # a stream may declare it on key frames only
-                self._declared = -frame.rotation
-            yield self._upright(frame)
-
-    def _upright(self, frame: av.VideoFrame) -> Picture:
-        return Picture(frame, time_of(frame), self._declared + self._clockwise)
+        yield from map(self._stream.picture, frames)

@@ -1,4 +1,4 @@
-"""A decoded frame, upright, from which small windows are cut without converting the whole."""
+"""A decoded frame, upright and in its true shape, from which small windows are cut without converting the whole."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +18,8 @@ FROM_FULL = np.column_stack([TO_BGR, -TO_BGR @ (0, 128, 128)])
 _STRETCHED = TO_BGR * (255 / 219, 255 / 224, 255 / 224)
 FROM_LIMITED = np.column_stack([_STRETCHED, -_STRETCHED @ (16, 128, 128)])
 ORDINARY_LEVEL, MAX_GAIN = 100, 4
+# Pixels that are nearer to square than this share are taken to be square.
+MIN_STRETCH = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +28,8 @@ class Window:
 
     image: Pixels
     zoom: float
-    left: int
-    top: int
+    left: float
+    top: float
 
     def to_picture(self, face: Face) -> Face:
         return face.placed(1 / self.zoom, self.left, self.top)
@@ -37,11 +39,27 @@ class Window:
 
 
 class Picture:
-    def __init__(self, frame: av.VideoFrame, time_s: float, clockwise: int = 0) -> None:
+    """`pixel_aspect` is a stored pixel's width over its height. `shape`, the upright picture's, overrides it.
+
+    Sizes and boxes are in square pixels: the side that was squeezed is stretched back.
+    """
+
+    def __init__(
+        self,
+        frame: av.VideoFrame,
+        time_s: float,
+        clockwise: int = 0,
+        pixel_aspect: float = 1.0,
+        shape: float | None = None,
+    ) -> None:
         self.time_s = time_s
         self._frame = frame
         self._turns = round(-clockwise / 90) % 4
-        self.width, self.height = (frame.height, frame.width) if self._turns % 2 else (frame.width, frame.height)
+        columns, rows = self._stored = (frame.height, frame.width) if self._turns % 2 else (frame.width, frame.height)
+        stretch = shape * rows / columns if shape else pixel_aspect ** (-1 if self._turns % 2 else 1)
+        stretch = stretch if abs(stretch - 1) > MIN_STRETCH else 1
+        self.width = round(columns * max(1, stretch))
+        self.height = round(rows / min(1, stretch))
         self.lines = min(self.width, self.height)
 
     @property
@@ -50,15 +68,17 @@ class Picture:
 
     def window(self, box: Box, zoom: float, *, colour: bool = False) -> Window:
         """The part of `box` that lies in the picture: BGR if `colour`, else luma. Never empty."""
-        left, right = _even_span(box[0], box[2], self.width)
-        top, bottom = _even_span(box[1], box[3], self.height)
-        size = max(1, round((right - left) * zoom)), max(1, round((bottom - top) * zoom))
+        columns, rows = self._stored
+        wide, tall = self.width / columns, self.height / rows
+        left, right = _even_span(box[0] / wide, box[2] / wide, columns)
+        top, bottom = _even_span(box[1] / tall, box[3] / tall, rows)
+        size = max(1, round((right - left) * wide * zoom)), max(1, round((bottom - top) * tall * zoom))
         parts = []
         for plane in self._planes[: 3 if colour else 1]:
-            down, across = round(self.height / plane.shape[0]), round(self.width / plane.shape[1])
+            down, across = round(rows / plane.shape[0]), round(columns / plane.shape[1])
             parts.append(_scaled(plane[top // down : -(-bottom // down), left // across : -(-right // across)], size))
         image = cv2.transform(cv2.merge(parts), self._to_bgr) if colour else parts[0]
-        return Window(image, zoom, left, top)
+        return Window(image, zoom, left * wide, top * tall)
 
     @cached_property
     def _planar(self) -> av.VideoFrame:
@@ -101,6 +121,6 @@ def _even_span(start: float, length: float, limit: int) -> tuple[int, int]:
 
 def _scaled(plane: Pixels, size: tuple[int, int]) -> Pixels:
     """Shrinking samples at twice the size and then halves, at a fraction of the cost of true averaging."""
-    if plane.shape[1] < 2 * size[0]:
+    if plane.shape[1] < 2 * size[0] and plane.shape[0] < 2 * size[1]:
         return cv2.resize(plane, size)
     return cv2.resize(cv2.resize(plane, (2 * size[0], 2 * size[1])), size, interpolation=cv2.INTER_AREA)

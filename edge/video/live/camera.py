@@ -3,12 +3,14 @@
 import threading
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from typing import Literal
 
 from edge.source import Batch
-from edge.video.live.address import addresses
-from edge.video.live.receiver import PacketReceiver, ReceivedPacket
+from edge.video.live.address import openers
+from edge.video.live.receiver import PacketQueue, PacketReceiver, ReceivedPacket
 from edge.video.pipeline import Pipeline
+from edge.video.sub_stream.selector import StreamSelector
 from edge.video.tracking.camera_tracker import LOOK_INTERVAL_S, MAX_GAP_S
 from protocol.health import SourceHealth
 from protocol.messages import Event
@@ -26,63 +28,100 @@ class LiveCamera:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self._receiver = PacketReceiver(addresses(pipeline.camera))
-        self._last: ReceivedPacket | None = None  # None while the stream is interrupted
+        camera = pipeline.camera
+        sources = {"source": camera.source, "sub_source": camera.sub_source}
+        self._openers = {setting: openers(camera, source) for setting, source in sources.items() if source}
+        self._reset()
+
+    def _reset(self) -> None:
+        self._pipeline.reset()
+        self._selector = StreamSelector(self._pipeline)
+        self._queue = PacketQueue(len(self._openers))
+        self._last: ReceivedPacket | None = None  # None while no stream gives packets
         self._pictured_s = self._vouched_s = time.monotonic()
-        self._seen_s = pipeline.tracker.seen_s
+        self._seen_s = self._pipeline.tracker.seen_s
         self._told = ""
         self._shedding = False
+        self._receivers = [
+            PacketReceiver(self._pipeline.camera, setting, ways, self._queue) for setting, ways in self._openers.items()
+        ]
 
     def batches(self, stop: threading.Event, bookmarks: Mapping[str, str]) -> Iterator[Batch]:
-        with self._receiver:
+        """Gives a batch several times a second, connected or not, unless a read has hung."""
+        self._reset()
+        with ExitStack() as stack:
+            for receiver in self._receivers:
+                stack.enter_context(receiver)
             while not stop.is_set():
-                arrival = self._receiver.take(VOUCH_INTERVAL_S)
+                arrival = self._queue.take(VOUCH_INTERVAL_S)
                 events = list(self._take_in(arrival) if arrival else self._wait())
-                due = time.monotonic() - self._vouched_s >= VOUCH_INTERVAL_S
-                if events or due:
+                if events or time.monotonic() - self._vouched_s >= VOUCH_INTERVAL_S:
                     self._vouched_s = time.monotonic()
-                    coverage = self._pipeline.coverage() if self._last else []
-                    yield Batch([*events, *coverage], problem=self._news())
+                    batch = Batch([*events, *(self._pipeline.coverage() if self._last else ())], problem=self._news())
+                    if batch.events or batch.problem or not any(receiver.hung for receiver in self._receivers):
+                        yield batch
         yield Batch(list(self._pipeline.finish()))
 
     def health(self) -> SourceHealth:
-        problem = self._problem()
+        """With one of two streams down, it has a problem and still runs."""
+        camera = self._pipeline.camera
         state: Literal["starting", "running", "failing"] = "running" if self._last else "starting"
-        state = "failing" if problem else state
-        counts = {**self._pipeline.counts, "reconnections": max(0, self._receiver.connections - 1)}
-        return SourceHealth(name=self._pipeline.camera.name, role="camera", state=state, problem=problem, counts=counts)
+        if all(self._reason(receiver) for receiver in self._receivers):
+            state = "failing"
+        reconnections = sum(max(0, receiver.connections - 1) for receiver in self._receivers)
+        return SourceHealth(
+            name=camera.name,
+            role="camera",
+            zones=(camera.zone,),
+            counts_bodies=self._pipeline.counts_bodies,
+            continuous=True,
+            state=state,
+            problem=self._problem(),
+            counts={**self._pipeline.counts, "reconnections": reconnections},
+        )
 
     def _take_in(self, arrival: ReceivedPacket) -> Iterator[Event]:
-        pipeline, last, self._last = self._pipeline, self._last, arrival
-        if last is None or arrival.codec is not last.codec:
-            yield from pipeline.finish() if last else ()
-            pipeline.begin(arrival.codec)
+        last, self._last = self._last, arrival
+        if last is None:
             self._pictured_s = time.monotonic()
         behind_s = time.monotonic() - arrival.monotonic_s
         self._shedding = behind_s > (HURRY_S if self._shedding else SHED_S)
         if shed := self._shedding + (arrival.number - last.number - 1 if last else 0):
-            pipeline.counts["shed_frames"] += shed
-            pipeline.skip()
+            self._pipeline.counts["shed_frames"] += shed
+            self._selector.skip()
         if not self._shedding:
-            pipeline.tracker.interval_s = LOOK_INTERVAL_S * (2 if behind_s > HURRY_S else 1)
-            yield from pipeline.feed(arrival.packet)
+            self._pipeline.tracker.interval_s = LOOK_INTERVAL_S * (2 if behind_s > HURRY_S else 1)
+            large = len(self._receivers) > 1 and arrival.setting == "source"
+            yield from self._selector.feed(arrival.stream, arrival.packet, large=large)
         self._check_pictures()
 
     def _wait(self) -> Iterator[Event]:
         if self._last and time.monotonic() - self._last.monotonic_s > MAX_GAP_S:
             self._last = None
             yield from self._pipeline.finish()
+            self._selector.skip()
 
     def _check_pictures(self) -> None:
         if self._pipeline.asleep or self._shedding or self._pipeline.tracker.seen_s != self._seen_s:
-            self._seen_s, self._pictured_s = self._pipeline.tracker.seen_s, time.monotonic()
+            self._seen_s = self._pipeline.tracker.seen_s
+            self._pictured_s = time.monotonic()
         elif time.monotonic() - self._pictured_s > WATCHDOG_S:
-            self._receiver.reconnect()
+            self._pictured_s = time.monotonic()
+            for receiver in self._receivers:
+                receiver.reconnect()
+
+    def _reason(self, receiver: PacketReceiver) -> str:
+        if receiver.hung:
+            return "reading it has hung, which only a restart of this box's service can end. Check its cable"
+        stalled = self._last is None and time.monotonic() - self._pictured_s > WATCHDOG_S
+        return receiver.problem or ("it sends no pictures. Check its power and connection" if stalled else "")
 
     def _problem(self) -> str:
-        stalled = self._last is None and time.monotonic() - self._pictured_s > WATCHDOG_S
-        reason = self._receiver.problem or ("it sends no pictures. Check its power and connection" if stalled else "")
-        return reason and f"Camera {self._pipeline.camera.name!r}: {reason}."
+        name = self._pipeline.camera.name
+        for receiver in self._receivers:
+            if reason := self._reason(receiver):
+                return f"Camera {name!r}{f', `{receiver.setting}`' if len(self._receivers) > 1 else ''}: {reason}."
+        return self._selector.problem and f"Camera {name!r}: {self._selector.problem}."
 
     def _news(self) -> str | None:
         """A problem, the first time that it is seen."""

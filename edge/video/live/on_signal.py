@@ -4,9 +4,9 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from edge.video.decoding import Packet, time_of
 from edge.video.pipeline import Pipeline
 from edge.video.settings import Camera
+from edge.video.stream import Packet, time_of
 from edge.video.swipes import RecentSwipes
 from edge.video.tracking.camera_tracker import MAX_GAP_S
 from models.catalog import Models
@@ -24,6 +24,9 @@ class OnSignalPipeline(Pipeline):
     def __init__(self, camera: Camera, models: Models, swipes: RecentSwipes, *, thumbnails: bool) -> None:
         super().__init__(camera, models, thumbnails=thumbnails)
         self._swipes = swipes
+
+    def reset(self) -> None:
+        super().reset()
         self._kept: deque[Packet] = deque(maxlen=MAX_KEPT_PACKETS)
         self._awake = False
         self._since_s = self._until_s = self._now_s = -math.inf
@@ -57,10 +60,10 @@ class OnSignalPipeline(Pipeline):
 
     def coverage(self) -> list[Coverage]:
         """One span, asleep or awake: all that this mode will ever give of it has been given."""
-        return self.vouch(self._since_s, max(self._until_s, self.tracker.complete_s if self._awake else -math.inf))
+        return self.vouch(self._since_s, max(self._until_s, self.complete_s if self._awake else -math.inf))
 
     def _is_called(self) -> bool:
-        busy = self._awake and self.tracker.complete_s < self.tracker.seen_s
+        busy = self._awake and self.complete_s < self.tracker.seen_s
         return self._swipes.any_between(
             self.camera.zone, self._now_s - AFTER_S - busy * OVERTIME_S, self._now_s + BEFORE_S
         )

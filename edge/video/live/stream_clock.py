@@ -4,8 +4,8 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 
-from edge.video.decoding import Packet, stamp
-from edge.video.live.address import READ_TIMEOUT_S
+from edge.video.live.errors import READ_TIMEOUT_S
+from edge.video.stream import Packet, stamp
 from edge.video.tracking.camera_tracker import LOOK_INTERVAL_S
 
 # How much slower than the box's a camera's clock may run.

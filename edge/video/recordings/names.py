@@ -1,34 +1,160 @@
-"""When a recording starts, as its name or its container says, and the order of numbered files."""
+"""Read when a recording starts from its path. Recorders put the time in the name, or spread it over folders."""
 
 import re
-from collections.abc import Mapping
-from datetime import UTC, datetime, tzinfo
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from pathlib import Path
 
-# Year first, with any or no separators: 2026-11-02_08-00-00, 20261102T080000.250Z, "2026-11-02 at 08.00.00 PM".
-NAMED_TIME = re.compile(
-    r"(?<!\d)(?P<year>(?:19|20)\d\d)[-_.]?(?P<month>[01]\d)[-_.]?(?P<day>[0-3]\d)(?:[-_.T ]{0,3}| at )"
-    r"(?P<hour>[0-2]\d|\d(?=[.:]))[-_.:h]?(?P<minute>[0-5]\d)"
-    r"(?:[-_.:m]?(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,6})|[-_]?(?P<milliseconds>\d{3}))?)?(?!\d)"
-    r"(?:\s?(?P<half>[AP]M)(?![a-z]))?(?P<offset>Z(?![a-z])|\+\d\d:?\d\d(?!\d)|-(?:0\d|1[0-2]):?[03]0$)?",
-    re.IGNORECASE,
-)
+from formats.tables.dates import AmbiguousDateError, DayOrder, find_day_order, read_date
+
 # A camera with no clock writes 1904 or 1970.
 FIRST_PLAUSIBLE_YEAR = 1980
+# Each is tried in turn. A slash is the end of a folder's name.
+YEAR_FIRST_DATES = (
+    r"(?P<year>(?:19|20)\d\d)(?P<mark>[-_. /]?)(?P<month>[01]\d)(?:(?P=mark)|/)(?P<day>[0-3]\d)",
+    r"(?P<year>(?:19|20)\d\d)(?P<mark>[-_./])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)(?!\d)",
+    r"(?P<year>(?:19|20)\d\d)[Y年](?P<month>\d\d?)[M月](?P<day>\d\d?)[D日]",
+)
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+YEAR_LAST_DATES = (
+    r"(?P<first>\d\d?)(?P<mark>[-_.])(?P<second>\d\d?)(?P=mark)(?P<year>20\d\d)(?!\d)",
+    r"(?P<first>[0-3]\d)(?P<mark>)(?P<second>[0-3]\d)(?P<year>20\d\d)",
+    rf"(?P<worded>\d\d?[-_. ]?{MONTH}[-_. ]?20\d\d|(?<![a-z]){MONTH}[-_. ]?\d\d?[-_., ]+20\d\d)(?!\d)",
+)
+DATES = [re.compile(rf"(?<!\d){each}", re.IGNORECASE) for each in (*YEAR_FIRST_DATES, *YEAR_LAST_DATES)]
+SHORT_DATE = re.compile(r"(?<!\d)(?P<year>[1-3]\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?=[-_T/])")
+CLOCK = (
+    r"(?P<hour>[0-2]\d|\d(?=[-_.:h]))[-_.:h时 ]?(?P<minute>[0-5]\d)"
+    r"(?:[-_.:m分 ]?(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,6})|[-_]?(?P<milliseconds>\d{3}))?)?(?!\d)s?"
+    r"(?:[\s_-]?(?P<half>[AP])\.?M(?![a-z]))?"
+    r"(?:(?P<zone>Z|[ _](?-i:[A-Z]{3,4}))(?![a-z]))?(?P<offset>[+-]\d\d?(?:[:_]?[0-4][05])?(?!\d))?"
+)
+CLOCK_AFTER_DATE = re.compile(rf"(?:[-_.,T ]{{0,3}}| at ){CLOCK}", re.IGNORECASE)
+CLOCK_ALONE = re.compile(rf"(?<![\d.])(?=\d\d?([-_.:]?)\d\d\1\d\d|\d\d?h\d\dm){CLOCK}", re.IGNORECASE)
+HOUR_FOLDER = re.compile(r"(?:[-_T ]?|(?:/[^/]*)*?/)([01]\d|2[0-3])[H时]?/(?:[^/]*/)*?(?:([0-5]\d)/)?$", re.IGNORECASE)
+WITHIN_HOUR = re.compile(r"(?:E\d)?([0-5]\d)(?:[-_.:M]([0-5]\d))?(?![\d])", re.IGNORECASE)
+UNIX_TIME = re.compile(r"(?<![\da-f])(1[3-9]\d{8})(?:\.(\d{1,9})|(\d{3}|\d{6}|\d{9}))?(?!\d)", re.IGNORECASE)
+FRIGATE_PATH = re.compile(r"/\d{4}-\d\d-\d\d/\d\d/(?P<camera>[\w-]+)/\d\d\.\d\d$")
+CAMERA_NUMBER = re.compile(r"(?<![a-z])(?:ch|channel|cam|camera)[-_ ]?0*(\d{1,3})(?!\d)", re.IGNORECASE)
+TIME_OF_DAY = re.compile(r"(?<!\d)\d\d?[-_.:h][0-5]\d[-_.:m][0-5]\d(?!\d)|\d\s?[AP]M(?![a-z])", re.IGNORECASE)
+PART_OF_A_TIME = re.compile(r"(?<![\da-z])[0-5]\d[-_.:hm/][0-5]\d(?!\d)|(?<!\d)(?!00)[0-2]\d(?:[0-5]\d){2}(?!\d)", re.I)
+# Hours east of UTC. CST, IST and others that name several zones are left to the camera's `timezone`.
+ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
+ZONE_HOURS |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+WESTERN_OFFSET = re.compile(r"-(?:0[1-9]|1[0-2]):?[03]0")
+EITHER_DAY = 'its day and month could be either way round. Give the camera day_order = "day-first" or "month-first".'
+CLOCK_CHANGE = "its time falls in the hour when the clocks change. Add its offset to its name, as in 02-30-00+0100."
 
 
-def named_time_s(stem: str, timezone: tzinfo) -> float | None:
-    """The first date and time in a file's name."""
-    if not (match := NAMED_TIME.search(stem)):
+@dataclass(frozen=True)
+class NamedStart:
+    """The instants that a path may mean. If there are several, `doubt` says why."""
+
+    times_s: tuple[float, ...]
+    doubt: str = ""
+
+
+class PathTimes:
+    """Reads the paths of one camera, which together show the order of day and month and which numbers only count."""
+
+    def __init__(
+        self, paths: Sequence[Path], zone: tzinfo | None, site_zone: tzinfo, day_order: DayOrder | None
+    ) -> None:
+        """`zone` and `day_order` are the camera's own settings."""
+        self._zone = zone
+        self._site_zone = site_zone
+        texts = [_text(path) for path in paths]
+        self._day_order = day_order or find_day_order(
+            _spelled(match) for text in texts for match in _dates(text) if "first" in match.re.groupindex
+        )
+        endings = (match[0] for text in texts if (match := re.search(r"-\d{4}$", text)))
+        self._ends_with_counter = not all(map(WESTERN_OFFSET.fullmatch, endings))
+        numbers = {int(match[0]) for path in paths if (match := re.search(r"(?<!\d)\d{2,6}$", path.stem))}
+        self._numbered = 1 in numbers or sum(number + 1 in numbers for number in numbers) > len(numbers) / 2
+
+    def start(self, path: Path) -> NamedStart | None:
+        text = _text(path)
+        name = text.rpartition("/")[2]
+        if start := self.in_name(name):
+            return start
+        zone = self._zone or (UTC if FRIGATE_PATH.search(text) else self._site_zone)
+        for match in sorted(_dates(text), key=lambda match: -match.start()):
+            if (days := self._days(match)) and (clock := self._clock_apart(text[match.end() :])):
+                return self._instants(days, clock, zone)
         return None
-    parts = match.groupdict("")
-    hour = int(parts["hour"])
-    if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"].upper() == "PM")
-    # After anything but an ISO 8601 time, "-0100" is more likely a counter than an offset.
-    offset = parts["offset"].upper() if "T" in match[0] or not parts["offset"].startswith("-") else ""
-    clock = f"{hour:02}:{parts['minute']}:{parts['second'] or '00'}.{parts['fraction'] or parts['milliseconds'] or 0}"
-    return _seconds(f"{parts['year']}-{parts['month']}-{parts['day']}T{clock}{offset}", timezone)
+
+    def in_name(self, name: str) -> NamedStart | None:
+        """A date with the time after it, or a Unix time, in the name of one file or folder."""
+        for match in _dates(name):
+            if (clock := CLOCK_AFTER_DATE.match(name, match.end())) and (days := self._days(match)):
+                return self._instants(days, self._clock_fields(clock), self._zone or self._site_zone)
+        unix = UNIX_TIME.search(name)
+        return NamedStart((float(f"{unix[1]}.{unix[2] or unix[3] or 0}"),)) if unix else None
+
+    def days_in(self, name: str) -> list[date]:
+        return [day for match in _dates(name) for day in self._days(match)]
+
+    def _days(self, match: re.Match[str]) -> list[date]:
+        fields = match.groupdict()
+        try:
+            if "day" not in fields:
+                return [read_date(fields.get("worded") or _spelled(match), self._day_order)]
+            year = int(fields["year"]) + (2000 if len(fields["year"]) == 2 else 0)
+            return [date(year, int(fields["month"]), int(fields["day"]))] if year >= FIRST_PLAUSIBLE_YEAR else []
+        except AmbiguousDateError:
+            orders: tuple[DayOrder, ...] = () if self._day_order else ("day-first", "month-first")
+            return [read_date(_spelled(match), order) for order in orders]
+        except ValueError:
+            return []
+
+    def _clock_apart(self, after_date: str) -> dict[str, str] | None:
+        """The time of day in what follows a date: all in the name, or with its hour and minute in folders."""
+        name = after_date.rpartition("/")[2]
+        counts = self._numbered and not re.search(r"\d[-_.:hm]\d\d(?!\d)", name, re.IGNORECASE)
+        if not counts and (clock := CLOCK_ALONE.search(name)):
+            return self._clock_fields(clock)
+        if (folders := HOUR_FOLDER.match(after_date.removesuffix(name))) and (rest := WITHIN_HOUR.match(name)):
+            minute, second = (folders[2], rest[1]) if folders[2] and not rest[2] else rest.groups("0")
+            return {"hour": folders[1], "minute": minute, "second": second}
+        if not counts and not folders and (clock := re.fullmatch(CLOCK, name, re.IGNORECASE)):
+            return self._clock_fields(clock)
+        return None
+
+    def _clock_fields(self, clock: re.Match[str]) -> dict[str, str]:
+        """A number after a hyphen may as well be a counter, or the hour at which the recording ends."""
+        fields = {name: value for name, value in clock.groupdict().items() if value}
+        offset = fields.get("offset", "")
+        if offset.startswith("-") and "zone" not in fields:
+            closes = not re.match(r"[-_.:]\d\d(?!\d)", clock.string[clock.end() :])
+            if not (WESTERN_OFFSET.fullmatch(offset) and closes and not self._ends_with_counter):
+                del fields["offset"]
+        return fields
+
+    def _instants(self, days: Sequence[date], fields: dict[str, str], zone: tzinfo) -> NamedStart | None:
+        hour = int(fields["hour"])
+        if "half" in fields:
+            hour = hour % 12 + 12 * (fields["half"].upper() == "P")
+        fraction_s = float(f"0.{fields.get('fraction') or fields.get('milliseconds', 0)}")
+        with suppress(ValueError):
+            clock = time(hour, int(fields["minute"]), int(fields.get("second", 0)), tzinfo=_own_zone(fields) or zone)
+            moments = (datetime.combine(day, clock.replace(fold=fold)) for day in days for fold in (0, 1))
+            times_s = tuple(sorted({moment.timestamp() + fraction_s for moment in moments}))
+            return NamedStart(times_s, EITHER_DAY if len(days) > 1 else CLOCK_CHANGE * (len(times_s) > 1))
+        return None
+
+
+def looks_timed(text: str) -> bool:
+    """Part of a path holds something like a date or a time, whether or not it can be read."""
+    return bool(any(_dates(text)) or UNIX_TIME.search(text) or TIME_OF_DAY.search(text) or PART_OF_A_TIME.search(text))
+
+
+def camera_label(path: Path) -> str | None:
+    """Which of a recorder's cameras the path says that it is from."""
+    if match := FRIGATE_PATH.search(_text(path)):
+        return match["camera"]
+    return f"number {match[1]}" if (match := CAMERA_NUMBER.search(path.stem)) else None
 
 
 def natural_order(path: Path) -> tuple[list[str | int], Path]:
@@ -36,17 +162,23 @@ def natural_order(path: Path) -> tuple[list[str | int], Path]:
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", str(path)))], path
 
 
-def created_s(metadata: Mapping[str, str]) -> float | None:
-    return _seconds(metadata.get("creation_time", ""), UTC)
+def _text(path: Path) -> str:
+    return str(path).removesuffix(path.suffix)
 
 
-def unix_s(moment: datetime, timezone: tzinfo) -> float:
-    return moment.replace(tzinfo=moment.tzinfo or timezone).timestamp()
+def _dates(text: str) -> Iterator[re.Match[str]]:
+    """A year of two digits is read only where there is no other date, since six digits are more often a time."""
+    found = [match for pattern in DATES for match in pattern.finditer(text)]
+    return iter(found) if found else SHORT_DATE.finditer(text)
 
 
-def _seconds(text: str, timezone: tzinfo) -> float | None:
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        return None
-    return unix_s(moment, timezone) if moment.year >= FIRST_PLAUSIBLE_YEAR else None
+def _spelled(match: re.Match[str]) -> str:
+    """A date with the year last, as a log would have it. Dots say that the day is first."""
+    return ("." if match["mark"] == "." else "-").join(match.group("first", "second", "year"))
+
+
+def _own_zone(fields: dict[str, str]) -> tzinfo | None:
+    if offset := re.fullmatch(r"([+-])(\d\d??)[:_]?(\d\d)?", fields.get("offset", "")):
+        return timezone(timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)) * int(f"{offset[1]}1"))
+    hours = ZONE_HOURS.get(fields.get("zone", "").strip(" _").upper())
+    return None if hours is None else timezone(timedelta(hours=hours))

@@ -50,12 +50,14 @@ def write(path, frames, codec="libx264", key_interval=10, pixels="yuv420p", prep
     return path
 
 
-def spoiled(path, target, times_s):
-    """A copy in which the second half of the packet at each time is noise."""
+def spoiled(path, target, times_s, *, lost=False):
+    """A copy in which the packet at each time is lost, or its second half is noise."""
     with av.open(str(path)) as source, av.open(str(target), "w") as copy:
         stream, origin = copy.add_stream_from_template(source.streams.video[0]), source.streams.video[0].start_time
         for packet in filter(lambda packet: packet.size, source.demux()):
             if round(float((packet.pts - origin) * packet.time_base), 2) in times_s:
+                if lost:
+                    continue
                 half = packet.size // 2
                 packet.update(bytes(packet)[:half] + bytes(1 + 37 * i % 255 for i in range(packet.size - half)))
             packet.stream = stream

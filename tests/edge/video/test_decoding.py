@@ -1,4 +1,5 @@
 from collections import Counter
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from edge.video.decoding import Decoder
 from edge.video.picture import Picture
 from edge.video.recordings.files import open_video, timed_packets
+from edge.video.stream import VideoStream
 from edge.video.tracking.camera_tracker import CameraTracker
 from tests.edge.video.footage import (
     START_S,
@@ -51,7 +53,7 @@ def test_skipping_loses_no_passage(tmp_path, suffix, options):
 def test_a_still_scene_is_decoded_at_key_frames_only(tmp_path):
     path, tracker, seen_s = write(tmp_path / "still.mp4", filmed([], 12)), CameraTracker(camera(""), builtin()), []
     with open_video(path) as container:
-        decoder = Decoder(container.streams.video[0].codec_context, 0, tracker, Counter())
+        decoder = Decoder(VideoStream(container.streams.video[0], camera("")), tracker, Counter())
         for packet in timed_packets(path, container, 0):
             for picture in decoder.feed(packet):
                 seen_s.append(picture.time_s)
@@ -85,6 +87,36 @@ def test_damage_in_the_middle_of_a_passage_is_reported_and_makes_no_second_perso
     assert len(tracks(batches)) == 2
     (problem,) = problems(batches)
     assert "damaged" in problem
+
+
+@pytest.mark.parametrize(
+    ("codec", "suffix", "preset"),
+    [("libx264", ".mp4", "veryfast"), ("libx264", ".ts", "ultrafast"), ("libx265", ".mkv", "ultrafast")],
+)
+def test_a_lost_packet_is_reported(tmp_path, codec, suffix, preset):
+    whole = write(tmp_path / f"{STEM}{suffix}", filmed([Walk(0, 0.5, duration_s=3)], 4), codec, bf="0", preset=preset)
+    assert not problems(watch(whole))
+    (problem,) = problems(watch(spoiled(whole, tmp_path / f"lost {STEM}{suffix}", {2.3}, lost=True)))
+    assert "damaged" in problem
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_squeezed_video_gives_the_box_in_its_true_shape(tmp_path, turns, declared):
+    def declare(_, stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(2)
+
+    frames = [(time_s, np.rot90(each, turns)[:, ::2].copy()) for time_s, each in filmed([Walk(0, 1, lane=0.7)], 4)]
+    path = write(tmp_path / f"{STEM}.mp4", frames, prepare=declare if declared else None)
+    (track,) = tracks(watch(path, rotate=90 * turns, aspect=None if declared else "5:3"))
+    left, _, width, height = track.box
+    assert (left + width / 2, width) == pytest.approx((0.7 * 400, height), abs=20)
+
+
+def test_a_recorders_half_width_size_is_stretched_without_being_told(tmp_path):
+    with open_video(write(tmp_path / "720N.mp4", filmed([], 0.1, size=(640, 720)))) as container:
+        picture = VideoStream(container.streams.video[0], camera("")).picture(next(container.decode()))
+    assert (picture.width, picture.height) == (1280, 720)
 
 
 @pytest.mark.parametrize("pixels", ["yuv420p", "yuvj422p", "yuv444p", "nv12", "yuyv422", "bgr24"])

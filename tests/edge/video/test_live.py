@@ -1,4 +1,5 @@
 import signal
+import threading
 import time
 from contextlib import ExitStack
 from datetime import UTC
@@ -85,7 +86,7 @@ def test_a_stream_gives_each_person_once_at_the_boxs_time(played, stream):
 
 @pytest.mark.parametrize("fault", [signal.SIGSTOP, signal.SIGKILL], ids=["stalled", "restarted"])
 def test_a_camera_that_fails_is_reported_and_taken_up_again_in_a_new_span(server, monkeypatch, fault):
-    monkeypatch.setattr("edge.video.live.address.READ_TIMEOUT_S", 2.0)
+    monkeypatch.setattr("edge.video.live.errors.READ_TIMEOUT_S", 2.0)
     with Viewing(server.url("plain")) as viewing:
         wait_until(lambda: events(viewing.batches, Coverage), 30)
         server.process.send_signal(fault)
@@ -97,6 +98,40 @@ def test_a_camera_that_fails_is_reported_and_taken_up_again_in_a_new_span(server
             assert (viewing.source.health().state, viewing.count("reconnections")) == ("running", 1)
     assert len({coverage.since_s for coverage in events(viewing.batches, Coverage)}) == 2
     assert "s3cr" not in str(problems(viewing.batches))
+
+
+def test_a_camera_that_pauses_goes_on_over_the_same_connection(server, monkeypatch):
+    monkeypatch.setattr("edge.video.live.errors.READ_TIMEOUT_S", 60.0)
+    monkeypatch.setattr(live, "MAX_GAP_S", 0.5)
+    with Viewing(server.url("plain")) as viewing:
+        wait_until(lambda: events(viewing.batches, Coverage), 30)
+        server.process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: viewing.source.health().state == "starting", 30)
+        server.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: len({each.since_s for each in events(viewing.batches, Coverage)}) > 1, 30)
+        assert viewing.count("reconnections") == 0
+
+
+def test_a_camera_that_is_stopped_is_not_blamed(server):
+    with Viewing(server.url("plain")) as viewing:
+        wait_until(lambda: events(viewing.batches, Coverage), 30)
+    wait_until(lambda: "camera" not in {thread.name for thread in threading.enumerate()}, 30)
+    health = viewing.source.health()
+    assert (health.state, health.problem, health.zones) == ("running", "", ("front",))
+
+
+def test_a_hung_read_is_reported_and_gives_no_sign_of_life(monkeypatch):
+    freed = threading.Event()
+    monkeypatch.setattr(live, "openers", lambda *_: [freed.wait])
+    monkeypatch.setattr(live, "VOUCH_INTERVAL_S", 0.01)
+    with Viewing("/dev/v4l/by-id/absent") as viewing:
+        wait_until(lambda: len(viewing.batches) > 2, 30)
+        monkeypatch.setattr("edge.video.live.receiver.HUNG_S", 0)
+        wait_until(lambda: problems(viewing.batches), 30)
+        time.sleep(0.2)
+        assert "has hung" in viewing.batches[-1].problem
+        assert viewing.source.health().state == "failing"
+    freed.set()
 
 
 def test_packets_that_give_no_picture_lead_to_a_new_connection(server, monkeypatch):
@@ -161,7 +196,7 @@ def test_a_missing_device_is_reported():
 
 def test_other_kinds_of_url_are_refused_unquoted():
     with pytest.raises(InputError, match=r"^Camera 'front': `source` must be a path or a URL of rtsp, [a-z, ]+\.$"):
-        address.addresses(camera("ftp://viewer:secret@127.0.0.1/video"))
+        address.openers(camera(""), "ftp://viewer:secret@127.0.0.1/video")
 
 
 def test_the_clock_keeps_the_cameras_spacing_through_jitter_and_follows_jumps():

@@ -4,10 +4,10 @@ from datetime import UTC
 import pytest
 
 from edge.source import Batch
-from edge.video.decoding import time_of
 from edge.video.live.on_signal import BEFORE_S, OnSignalPipeline
 from edge.video.recordings.files import open_video, timed_packets
 from edge.video.sources import open_camera
+from edge.video.stream import VideoStream, time_of
 from edge.video.swipes import RecentSwipes
 from protocol.errors import InputError
 from protocol.messages import Coverage
@@ -29,7 +29,7 @@ def watch(path, swiped):
     swipes, batches = RecentSwipes(), []
     pipeline = OnSignalPipeline(camera(path, capture="on-signal"), builtin(), swipes, thumbnails=False)
     with open_video(path) as container:
-        pipeline.begin(container.streams.video[0].codec_context)
+        pipeline.begin(VideoStream(container.streams.video[0], pipeline.camera))
         for packet in timed_packets(path, container, START_S):
             if zone := swiped.get(round(time_of(packet) - START_S, 1)):
                 swipes.note(zone, time_of(packet))

@@ -1,14 +1,15 @@
 import shutil
 import threading
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
 
+import av
 import cv2
+import numpy as np
 import pytest
 
+from edge.video.pipeline import Pipeline
 from edge.video.placement import check_camera
 from edge.video.recordings.listing import find_recordings
-from edge.video.recordings.names import named_time_s
 from edge.video.sources import open_camera
 from protocol.errors import InputError
 from tests.edge.video.footage import START_S, STEM, builtin, camera, filmed, problems, tracks, watch, write
@@ -20,29 +21,6 @@ FRAMES = filmed([Walk(0, 1)], 5)
 @pytest.fixture(scope="module")
 def clip(tmp_path_factory):
     return write(tmp_path_factory.mktemp("clip") / f"{STEM}.mp4", FRAMES)
-
-
-@pytest.mark.parametrize(
-    ("stem", "expected"),
-    [
-        ("2026-11-02_08-00-05", "08:00:05+01:00"),
-        ("VID_20261102_080005", "08:00:05+01:00"),
-        ("ch01_20261102080005_20261102081005", "08:00:05+01:00"),
-        ("Camera 2 2026.11.02 - 08.00.05", "08:00:05+01:00"),
-        ("20261102T080005.25Z", "08:00:05.25+00:00"),
-        ("PXL_20261102_080005123", "08:00:05.123+01:00"),
-        ("2026-11-02T08:00:05-05:00", "08:00:05-05:00"),
-        ("2026-11-02_08-00-05-0100", "08:00:05+01:00"),
-        ("Recording 2026-11-02 at 8.00.05 PM", "20:00:05+01:00"),
-        ("door 2026-11-02 08-00", "08:00:00+01:00"),
-        ("2026-11-02", None),
-        ("2026-19-02_08-00-05", None),
-        ("02-11-2026_08-00-05", None),
-    ],
-)
-def test_a_name_gives_its_time_or_none(stem, expected):
-    time_s = expected and datetime.fromisoformat(f"2026-11-02T{expected}").timestamp()
-    assert named_time_s(stem, ZoneInfo("Europe/Berlin")) == time_s
 
 
 def test_the_start_is_the_cameras_else_the_names_else_the_containers(tmp_path):
@@ -92,6 +70,56 @@ def test_a_file_cut_short_keeps_the_passages_before_the_cut(tmp_path, suffix, op
     batches = watch(path)
     assert len(tracks(batches)) == 1
     assert ["truncated" in problem for problem in problems(batches)] == [True]
+
+
+@pytest.mark.parametrize(("late_s", "sound_s"), [(3600, 0), (0, 8), (3600, 8)])
+def test_a_file_that_starts_late_or_has_longer_sound_is_whole_until_it_is_cut(tmp_path, late_s, sound_s):
+    def add_sound(container, _):
+        sound = container.add_stream("pcm_s16le", 8000, layout="mono")
+        for second in range(sound_s):
+            frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.int16), "s16", "mono")
+            frame.sample_rate, frame.pts = 8000, (late_s + second) * 8000
+            container.mux(sound.encode(frame))
+
+    frames = [(late_s + time_s, picture) for time_s, picture in FRAMES]
+    path = write(tmp_path / f"{STEM}.mkv", frames, prepare=add_sound if sound_s else None)
+    batches = watch(path)
+    assert [round(track.start_s - START_S) for track in tracks(batches)] == [1]
+    assert not problems(batches)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert "truncated" in problems(watch(path))[0]
+
+
+def test_time_stamps_that_start_afresh_go_on_and_are_reported(tmp_path):
+    (tmp_path / f"{STEM}.ts").write_bytes(write(tmp_path / "part.ts", FRAMES).read_bytes() * 2)
+    batches = watch(tmp_path / f"{STEM}.ts")
+    assert [round(track.start_s - START_S) for track in tracks(batches)] == [1, 6]
+    assert ["start afresh" in problem for problem in problems(batches)] == [True]
+
+
+def test_someone_in_two_overlapping_clips_is_counted_once(tmp_path):
+    frames = filmed([Walk(0, 6.5), Walk(1, 12)], 16)
+    write(tmp_path / f"{STEM}.mp4", frames[:100])
+    write(tmp_path / f"{STEM[:-1]}6.mp4", [(time_s - 6, picture) for time_s, picture in frames[60:]])
+    assert [track.start_s - START_S for track in tracks(watch(tmp_path))] == pytest.approx([6.5, 12], abs=0.3)
+
+
+def test_an_exception_in_one_recording_loses_no_other(tmp_path, clip, monkeypatch):
+    shutil.copy(clip, tmp_path)
+    shutil.copy(clip, tmp_path / "2026-03-01_08-00-00.mp4")
+    track = Pipeline.track
+    monkeypatch.setattr(
+        Pipeline, "track", lambda self, *given: track(self, *given) if self.recording[1] == START_S else 1 / 0
+    )
+    batches = watch(tmp_path)
+    assert len(tracks(batches)) == 1
+    assert ["ZeroDivisionError" in problem for problem in problems(batches)] == [True]
+
+
+def test_a_track_says_where_its_video_is(clip):
+    (track,) = tracks(watch(clip.parent, video_url="https://nvr.example.org/play?t={unix}"))
+    assert track.video.url == f"https://nvr.example.org/play?t={int(track.start_s)}"
+    assert track.video.place == f"{clip.parent.name}/{clip.name} at 0:01"
 
 
 def test_one_bad_clip_loses_nothing_else_and_strays_are_passed_over(tmp_path, clip):
