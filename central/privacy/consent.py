@@ -14,6 +14,7 @@ from central.roster.periods import FOREVER_S
 from central.store import consents as store
 from central.store.consents import ConsentRow
 from central.store.database import mark_decided, transaction
+from central.store.decisions import mark_removed
 from central.store.erasure import erased_spans, finish_entries
 from protocol.errors import InputError
 
@@ -108,7 +109,7 @@ def _withdraw(context: AuditContext, badge: str) -> bool:
     hasher = site_hasher(context.db)
     with transaction(context.db):
         if ended := store.end_consents(context.db, badge, context.now_s):
-            mark_decided(context.db)
+            mark_removed(context.db)
             context.record("withdraw", badge)
             name = ledger.append(context.folder, ledger.WithdrawalEntry(hasher.key, hasher(badge), context.now_s))
             finish_entries(context.db, {name})

@@ -15,7 +15,8 @@ from central.roster.periods import BadgePeriod
 from central.store import erasure as store
 from central.store.alerts import holds_on
 from central.store.consents import end_consents
-from central.store.database import mark_decided, transaction
+from central.store.database import transaction, wipe_deleted
+from central.store.decisions import mark_removed
 from central.store.retention import remove_events
 from central.store.traces import signals_of
 from protocol.errors import InputError
@@ -74,7 +75,7 @@ def reapply(db: sqlite3.Connection, state: Path) -> int:
                 _repeat(db, entry, badges)
             elif entry.id in badges:
                 end_consents(db, badges[entry.id], entry.time_s)
-                mark_decided(db)
+                mark_removed(db)
     if due:
         _finish(db, set(due))
     return sum(isinstance(entry, ledger.ErasureEntry) for entry in due.values())
@@ -119,12 +120,12 @@ def _delete(db: sqlite3.Connection, traces: _Traces, entry: ledger.ErasureEntry)
     store.note_erased_ids(db, entry.ids)
     remove_events(db, traces.tracks, traces.signals)
     store.delete_holder(db, traces.periods)
-    mark_decided(db)
+    mark_removed(db)
 
 
 def _finish(db: sqlite3.Connection, names: set[str]) -> None:
     try:
-        store.wipe(db)
+        wipe_deleted(db)
     except sqlite3.OperationalError as error:
         raise InputError(f"The rows are erased, but wiping their bytes failed: {error}. {RETRY}") from error
     store.finish_entries(db, names)

@@ -2,8 +2,7 @@
 
 from central.privacy.audit import AuditContext
 from central.privacy.subjects import NotFoundError
-from central.store.alerts import OBSERVATION_SQL as OBSERVATION_SQL
-from central.store.alerts import drop_hold, put_hold, swiped_badges
+from central.store.alerts import drop_hold, log_change, put_hold, swiped_badges
 from central.store.database import transaction
 from protocol.errors import InputError
 
@@ -14,12 +13,14 @@ def hold(context: AuditContext, alert: str, reason: str) -> None:
     with transaction(context.db):
         context.record("hold", alert_badge(context, alert), alert)
         put_hold(context.db, alert, reason.strip(), context.actor, context.now_s)
+        log_change(context.db, alert, "held", context.now_s)
 
 
 def release(context: AuditContext, alert: str) -> None:
     with transaction(context.db):
         if drop_hold(context.db, alert):
             context.record("release", alert_badge(context, alert), alert)
+            log_change(context.db, alert, "released", context.now_s)
 
 
 def alert_badge(context: AuditContext, alert: str) -> str | None:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from central.config.policy import Policy
 from central.store import retention as store
-from central.store.consents import LEARNABLE_SQL as LEARNABLE_SQL
-from central.store.database import mark_changed, transaction
+from central.store.database import transaction
+from central.store.decisions import mark_expired
 
 HOUR_S = 3_600
 DAY_S = 24 * HOUR_S
@@ -46,4 +46,4 @@ def _in_batches(
         time.sleep(YIELD_S if start else 0)
         with transaction(db):
             work(db, rows[start : start + BATCH_ROWS])
-            mark_changed(db)
+            mark_expired(db)

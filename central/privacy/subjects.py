@@ -2,14 +2,9 @@
 
 import sqlite3
 
-from central.roster.periods import BadgePeriod as BadgePeriod
-from central.store.roster import during as during
-from central.store.roster import holder_name_sql as holder_name_sql
+from central.roster.periods import BadgePeriod
 from central.store.roster import is_known, period_at, periods_of, sibling_periods
-from central.store.roster import packed as packed
 from protocol.errors import InputError
-
-issue_at, issues_of = period_at, periods_of
 
 
 class NotFoundError(InputError):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from central.privacy.hashing import Hasher, site_hasher
 from central.privacy.retention import DAY_S
-from central.store.database import mark_decided
+from central.store.decisions import mark_removed
 from central.store.erasure import bury, erased_spans, has_erasures, is_buried
 from central.store.retention import remove_events
 from central.store.traces import REACH_S, reach_of_swipe, unowned_tracks
@@ -65,4 +65,4 @@ def _erase_latecomer(db: sqlite3.Connection, hasher: Hasher, signal: Signal) -> 
     bury(db, swipe_marks(db, hasher, signal.zone, signal.start_s, signal.end_s))
     if tracks := unowned_tracks(db, signal.zone, *reach_of_swipe(db, signal.zone, signal.start_s, signal.end_s)):
         remove_events(db, tracks, ())
-        mark_decided(db)
+        mark_removed(db)

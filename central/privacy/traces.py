@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from central.roster.periods import BadgePeriod
 from central.store import traces
-from central.store.alerts import STANDING_SQL as STANDING_SQL
 from central.store.traces import NearbyTrack
 
 

@@ -2,7 +2,10 @@
 
 import sqlite3
 from collections.abc import Iterable
+from typing import NamedTuple
 
+from central.alert_changes import Change, Ground
+from central.alert_kinds import AlertKind, Severity
 from central.store.lists import among, column, listed
 
 # A standing alert is one that neither later evidence has withdrawn nor a person has dismissed.
@@ -10,6 +13,21 @@ STANDING_SQL = (
     "alerts.withdrawn_s IS NULL AND alerts.name NOT IN (SELECT alert FROM reviews WHERE status = 'dismissed')"
 )
 OBSERVATION_SQL = "(SELECT observation FROM track_verdicts JOIN alerts USING (track) WHERE name = :alert)"
+# The best face of the holder of the card that a row of alerts is about, by today's profile.
+OWNER_SQL = """(SELECT track FROM identities JOIN candidates USING (badge, since_s) WHERE badge = alerts.badge
+    AND state = 'linked' AND since_s = (SELECT max(since_s) FROM identities WHERE badge = alerts.badge
+                                        AND since_s <= alerts.time_s) ORDER BY rank)"""
+_CHANGES_SQL = "SELECT revision, alert, time_s, change, ground, kind, severity FROM alert_changes"
+
+
+class AlertChange(NamedTuple):
+    revision: int  # the cursor
+    alert: str
+    time_s: float
+    change: Change
+    ground: Ground | None
+    kind: AlertKind
+    severity: Severity
 
 
 def alerted_sql(track: str) -> str:
@@ -22,6 +40,36 @@ def count_standing(db: sqlite3.Connection) -> dict[str, int]:
     return dict(db.execute(f"SELECT kind, count(*) FROM alerts WHERE {STANDING_SQL} GROUP BY kind").fetchall())
 
 
+def followed_tracks(db: sqlite3.Connection) -> set[int]:
+    """The tracks with a standing alert above `low`. Whoever they show is followed for as long as it is kept."""
+    return set(column(db, f"SELECT track FROM alerts WHERE severity != 'low' AND {STANDING_SQL}"))
+
+
+def log_change(db: sqlite3.Connection, alert: str, change: Change, now_s: float, ground: Ground | None = None) -> None:
+    """Give an alert that has just changed a new revision, and add the change to the log."""
+    (revision,) = column(db, "UPDATE counters SET value = value + 1 WHERE name = 'revision' RETURNING value")
+    db.execute("UPDATE alerts SET revision = ? WHERE name = ?", (revision, alert))
+    db.execute(
+        """INSERT INTO alert_changes (revision, alert, time_s, change, ground, kind, severity)
+           SELECT revision, name, ?, ?, ?, kind, severity FROM alerts WHERE name = ?""",
+        (now_s, change, ground, alert),
+    )
+
+
+def changes_after(db: sqlite3.Connection, cursor: int, limit: int) -> list[AlertChange]:
+    rows = db.execute(f"{_CHANGES_SQL} WHERE revision > ? ORDER BY revision LIMIT ?", (cursor, limit))
+    return [AlertChange(*row) for row in rows]
+
+
+def changes_of(db: sqlite3.Connection, alert: str) -> list[AlertChange]:
+    return [AlertChange(*row) for row in db.execute(f"{_CHANGES_SQL} WHERE alert = ? ORDER BY revision", (alert,))]
+
+
+def pin_owner(db: sqlite3.Connection, alert: str) -> None:
+    """Note the face that a wrong face was compared with, so that it outlasts the profile."""
+    db.execute(f"UPDATE alerts SET owner_track = {OWNER_SQL} WHERE name = ? AND owner_track IS NULL", (alert,))
+
+
 def swiped_badges(db: sqlite3.Connection, alert: str) -> list[str | None]:
     """The ID that an alert is about, as a list that is empty if there is no such alert."""
     return column(db, "SELECT badge FROM alerts WHERE name = ?", (alert,))
@@ -29,6 +77,7 @@ def swiped_badges(db: sqlite3.Connection, alert: str) -> list[str | None]:
 
 def put_hold(db: sqlite3.Connection, alert: str, reason: str, actor: str, now_s: float) -> None:
     """Hold the alert's whole observation and, for a wrong face, the owner's best track."""
+    pin_owner(db, alert)
     row = {"alert": alert, "reason": reason, "actor": actor, "now_s": now_s}
     for statement in (
         """INSERT INTO holds (alert, reason, made_by, made_s) VALUES (:alert, :reason, :actor, :now_s)
@@ -36,8 +85,7 @@ def put_hold(db: sqlite3.Connection, alert: str, reason: str, actor: str, now_s:
         f"""INSERT OR IGNORE INTO held_tracks (track, alert) SELECT track, :alert FROM (
             SELECT track FROM alerts WHERE name = :alert
             UNION SELECT track FROM track_verdicts WHERE observation = {OBSERVATION_SQL}
-            UNION SELECT * FROM (SELECT candidates.track FROM alerts JOIN candidates USING (badge)
-                                 WHERE name = :alert AND since_s <= time_s ORDER BY since_s DESC, rank LIMIT 1))""",
+            UNION SELECT owner_track FROM alerts WHERE name = :alert AND owner_track IS NOT NULL)""",
         f"""INSERT OR IGNORE INTO held_signals (signal, alert)
             SELECT signal, :alert FROM swipe_verdicts WHERE observation = {OBSERVATION_SQL}""",
     ):

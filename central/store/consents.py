@@ -50,7 +50,7 @@ def end_consents(db: sqlite3.Connection, badge: str, time_s: float) -> bool:
     if not db.execute(statement, (time_s, badge)).rowcount:
         return False
     db.execute("INSERT OR REPLACE INTO withdrawals (badge, time_s) VALUES (?, ?)", (badge, time_s))
-    db.execute("UPDATE keepsakes SET badge = NULL WHERE badge = ?", (badge,))
+    db.execute("UPDATE retained_tracks SET badge = NULL WHERE badge = ?", (badge,))
     db.execute("DELETE FROM candidates WHERE badge = ?", (badge,))
     return True
 

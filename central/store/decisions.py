@@ -1,6 +1,15 @@
-"""Whether the conclusions have caught up with a decision that someone is waiting to see."""
+"""Count what has been taken from the evidence, and tell whether the conclusions have caught up with a decision."""
 
 import sqlite3
+
+
+def mark_removed(db: sqlite3.Connection) -> None:
+    """Record an erasure or a withdrawal: a decision that must leave other people's alerts as they are."""
+    db.execute("UPDATE counters SET value = value + 1 WHERE name IN ('changes', 'decisions', 'removals')")
+
+
+def mark_expired(db: sqlite3.Connection) -> None:
+    db.execute("UPDATE counters SET value = value + 1 WHERE name IN ('changes', 'expiries')")
 
 
 def await_rebuild(db: sqlite3.Connection) -> None:

@@ -1,12 +1,10 @@
 """Delete a person's rows and their bytes, and keep the hashes by which what was erased is recognised."""
 
 import sqlite3
-import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from central.roster.periods import BadgePeriod
-from central.store.database import BUSY_TIMEOUT_S
 from central.store.lists import among, column, listed
 from central.store.roster import during, packed
 
@@ -19,9 +17,10 @@ NAMING_TABLES = {
     "sightings": "since_s",
     "announced_links": "since_s",
     "alerts": "time_s",
+    "card_marks": "since_s",
+    "roster_edits": "since_s",
     "corrections": "(SELECT time_s FROM tracks WHERE tracks.id = track)",
 }
-READERS_TIMEOUT_S = 600
 
 
 class SignalFacts(NamedTuple):
@@ -66,24 +65,6 @@ def delete_holder(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> Non
         )
     db.execute("DELETE FROM holds WHERE alert NOT IN (SELECT name FROM alerts)")
     db.execute("DELETE FROM knowledge")
-
-
-def wipe(db: sqlite3.Connection) -> None:
-    """Rewrite the store and empty its log.
-
-    secure_delete alone is not enough: balancing a B-tree leaves copies of about one row in a hundred in the unused
-    part of live pages. Readers of the old pages are waited for in short turns, since each turn holds up ingest.
-    """
-    db.execute("VACUUM")
-    deadline_s = time.monotonic() + READERS_TIMEOUT_S
-    db.execute("PRAGMA busy_timeout = 200")
-    try:
-        while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            if time.monotonic() > deadline_s:
-                raise sqlite3.OperationalError("a reader keeps them in the log")
-            time.sleep(0.2)
-    finally:
-        db.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_S * 1000}")
 
 
 def bury(db: sqlite3.Connection, marks: Iterable[bytes]) -> None:

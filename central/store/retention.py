@@ -34,7 +34,7 @@ class Cutoffs(TypedDict):
 def profile_tracks_at_risk(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int]:
     """Those that are past their own time, or from before every signal of their ID that will stay."""
     query = f"""WITH {ACTIVE_SQL} SELECT track FROM {PROFILES_SQL}
-        AND track NOT IN (SELECT track FROM keepsakes WHERE badge IS NOT NULL)
+        AND track NOT IN (SELECT track FROM retained_tracks WHERE badge IS NOT NULL)
         AND (SELECT stored_s < :event OR active.badge IN (SELECT badge FROM signals WHERE stored_s < :event)
              AND NOT EXISTS (SELECT 1 FROM signals WHERE badge = active.badge AND stored_s >= :event
                              AND start_s BETWEEN active.since_s AND tracks.end_s + {LONGEST_TRACK_S})
@@ -45,7 +45,7 @@ def profile_tracks_at_risk(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int
 def losing_their_context(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int]:
     """Alerted tracks that outlast the evidence against them. Judged again, they would seem to be cleared."""
     query = """SELECT id FROM alerts JOIN tracks ON id = track WHERE withdrawn_s IS NULL
-        AND id NOT IN (SELECT track FROM keepsakes) AND (stored_s < :event OR EXISTS (
+        AND id NOT IN (SELECT track FROM retained_tracks) AND (stored_s < :event OR EXISTS (
             SELECT 1 FROM coverage WHERE zone = tracks.zone AND stored_s < :event
             AND tracks.start_s BETWEEN since_s AND until_s))"""
     return column(db, query, cutoffs)
@@ -94,26 +94,28 @@ def pictured_tracks(db: sqlite3.Connection) -> list[int]:
 
 def retain_for_profile(db: sqlite3.Connection, tracks: Sequence[int]) -> None:
     db.execute(
-        f"""INSERT OR REPLACE INTO keepsakes (track, badge) SELECT track, badge
+        f"""INSERT OR REPLACE INTO retained_tracks (track, badge) SELECT track, badge
             FROM candidates JOIN identities USING (badge, since_s) WHERE state = 'linked' AND track {among()}""",
         (listed(tracks),),
     )
 
 
 def retain(db: sqlite3.Connection, tracks: Sequence[int]) -> None:
-    db.execute(f"INSERT OR IGNORE INTO keepsakes (track) SELECT id FROM tracks WHERE id {among()}", (listed(tracks),))
+    db.execute(
+        f"INSERT OR IGNORE INTO retained_tracks (track) SELECT id FROM tracks WHERE id {among()}", (listed(tracks),)
+    )
 
 
 def unlink_retained(db: sqlite3.Connection, track: int, badge: str) -> None:
     """Stop a retained track from carrying an ID's profile."""
-    db.execute("UPDATE keepsakes SET badge = NULL WHERE track = ? AND badge = ?", (track, badge))
+    db.execute("UPDATE retained_tracks SET badge = NULL WHERE track = ? AND badge = ?", (track, badge))
 
 
 def remove_events(db: sqlite3.Connection, tracks: Iterable[int], signals: Iterable[int]) -> None:
     """What is left of an observation cannot be judged again: a face whose swipe is gone would seem unbadged."""
     rows = {"tracks": listed(tracks), "signals": listed(signals)}
     db.execute(
-        f"""INSERT OR IGNORE INTO keepsakes (track) SELECT track FROM track_verdicts WHERE observation IN (
+        f"""INSERT OR IGNORE INTO retained_tracks (track) SELECT track FROM track_verdicts WHERE observation IN (
                 SELECT observation FROM track_verdicts WHERE track {among(":tracks")}
                 UNION SELECT observation FROM swipe_verdicts WHERE signal {among(":signals")})""",
         rows,

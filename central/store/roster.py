@@ -55,7 +55,7 @@ def holder_name(db: sqlite3.Connection, period: BadgePeriod) -> str:
 
 
 def is_known(db: sqlite3.Connection, badge: str) -> bool:
-    tables = ("identities", "signals", "roster", "consents", "keepsakes")
+    tables = ("identities", "signals", "roster", "consents", "retained_tracks")
     return any(db.execute(f"SELECT 1 FROM {table} WHERE badge = ?", (badge,)).fetchone() for table in tables)
 
 

@@ -39,7 +39,7 @@ def sure_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> set[i
     query = f"""SELECT track FROM track_verdicts WHERE person IN (SELECT person FROM {during("identities")})
         UNION SELECT track FROM {during("identities")} JOIN candidates
             ON (candidates.badge, candidates.since_s) = (identities.badge, identities.since_s) AND state = 'linked'
-        UNION {_marked("track_verdicts")} UNION {_marked("keepsakes")}
+        UNION {_marked("track_verdicts")} UNION {_marked("retained_tracks")}
         UNION {_marked("corrections")} AND kind = 'is' AND undone_s IS NULL"""
     return set(column(db, query, packed(periods)))
 

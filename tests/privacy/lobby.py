@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from central.config.policy import Policy, Privacy
 from central.privacy.audit import AuditContext
 from central.privacy.tombstones import surviving
+from central.store.alerts import log_change, pin_owner
 from central.store.database import open_store, transaction
 from central.store.events import store_events
 from protocol.messages import Descriptor, Signal, Track, event_name
@@ -48,7 +49,9 @@ class Lobby:
         )
         if self._store(track, at_s if stored_s is None else stored_s):
             verdict = (self.row(track), f"{zone}{at_s // 60}", person, owns)
-            self.db.execute("INSERT INTO track_verdicts VALUES (?, ?, ?, ?, 0.99)", verdict)
+            self.db.execute(
+                "INSERT INTO track_verdicts (track, observation, person, badge) VALUES (?, ?, ?, ?)", verdict
+            )
         return track
 
     def swipe(self, at_s, badge, by=None, zone="north"):
@@ -56,12 +59,19 @@ class Lobby:
         signal = Signal(name=event_name("s", badge, time_s), badge=badge, zone=zone, start_s=time_s, end_s=time_s)
         if self._store(signal, at_s):
             verdict = (self.row(signal), f"{zone}{at_s // 60}", by and self.row(by))
-            self.db.execute("INSERT INTO swipe_verdicts VALUES (?, ?, ?, 0.9)", verdict)
+            self.db.execute(
+                "INSERT INTO swipe_verdicts (signal, observation, track, confidence) VALUES (?, ?, ?, 0.9)", verdict
+            )
         return signal
 
     def identity(self, badge, state, faces=(), since_s=0, person=None):
         row = (badge, since_s, state, person, START_S)
-        self.db.execute("INSERT OR REPLACE INTO identities VALUES (?, ?, ?, ?, 3, 0, 0.99, '', ?)", row)
+        self.db.execute(
+            """REPLACE INTO identities
+               (badge, since_s, state, person, observations, noise, confidence, reason, last_seen_s)
+               VALUES (?, ?, ?, ?, 3, 0, 0.99, '', ?)""",
+            row,
+        )
         for rank, face in enumerate(faces):
             self.db.execute("INSERT INTO candidates VALUES (?, ?, ?, ?, 0.9)", (badge, since_s, rank, self.row(face)))
 
@@ -76,12 +86,18 @@ class Lobby:
 
     def alert(self, face, kind="unbadged", badge=None, severity="high"):
         name = event_name("a", face.name)
-        row = (name, face.time_s, face.zone, kind, badge, self.row(face), severity, face.time_s, self._revision())
-        self.db.execute("INSERT INTO alerts VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)", row)
+        self.db.execute(
+            """INSERT INTO alerts (name, time_s, zone, kind, badge, track, severity, raised_s, revision, incident)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?2, 0, ?1)""",
+            (name, face.time_s, face.zone, kind, badge, self.row(face), severity),
+        )
+        pin_owner(self.db, name)
+        log_change(self.db, name, "raised", face.time_s)
         return name
 
     def revise(self, alert, change):
-        self.db.execute(f"UPDATE alerts SET {change}, revision = ? WHERE name = ?", (self._revision(), alert))
+        self.db.execute(f"UPDATE alerts SET {change} WHERE name = ?", (alert,))
+        log_change(self.db, alert, "withdrawn" if change.startswith("withdrawn_s") else "revised", START_S)
 
     def roster(self, badge, name, holder="", since_s=0):
         self.db.execute("INSERT INTO roster VALUES (?, ?, NULL, ?, ?)", (badge, since_s, name, holder))
@@ -100,9 +116,6 @@ class Lobby:
     def _store(self, event, at_s):
         self.traffic.append(event)
         return self.ingest([event], at_s)
-
-    def _revision(self):
-        return self.db.execute("SELECT coalesce(max(revision), 0) + 1 FROM alerts").fetchone()[0]
 
 
 def traces_on_disk(folder, badges, tracks):

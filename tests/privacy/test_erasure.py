@@ -76,7 +76,7 @@ def test_companions_stay_and_cannot_be_accused_for_the_missing_swipe(lobby):
     follower, fragment = lobby.face(601, "visitor"), lobby.face(604, "unmatched")
     erasure.erase(lobby.context(), CARD)
     assert lobby.kept(colleague, follower, fragment) == [True, True, False]
-    assert set(lobby.column("SELECT track FROM keepsakes")) == {lobby.row(colleague), lobby.row(follower)}
+    assert set(lobby.column("SELECT track FROM retained_tracks")) == {lobby.row(colleague), lobby.row(follower)}
 
 
 @pytest.mark.parametrize("state", ["learning", "unlisted"])

@@ -43,7 +43,7 @@ def test_a_profile_and_its_corrections_last_90_days_from_the_last_sighting(lobby
     for days in (31, 41, 99):
         expire(lobby, days)
     assert lobby.kept(*faces) == [True, True, True, False, False]
-    assert lobby.column("SELECT count(*) FROM signals UNION ALL SELECT count(badge) FROM keepsakes") == [0, 2]
+    assert lobby.column("SELECT count(*) FROM signals UNION ALL SELECT count(badge) FROM retained_tracks") == [0, 2]
     expire(lobby, 101)
     assert lobby.column("SELECT name FROM tracks UNION SELECT badge FROM sightings") == []
 
@@ -64,9 +64,9 @@ def test_a_profile_is_pinned_before_its_swipes_go_even_if_stored_later(lobby):
     lobby.swipe(0, "card", face)
     lobby.identity("card", "linked", [face], person="p")
     expire(lobby, 29)
-    assert lobby.column("SELECT badge FROM keepsakes") == []
+    assert lobby.column("SELECT badge FROM retained_tracks") == []
     expire(lobby, 31)
-    assert lobby.column("SELECT badge FROM keepsakes") == ["card"]
+    assert lobby.column("SELECT badge FROM retained_tracks") == ["card"]
 
 
 def test_a_new_holders_swipes_do_not_keep_the_old_holders_profile(lobby):
@@ -81,7 +81,7 @@ def test_a_face_that_outlives_its_swipe_is_excused(lobby):
     face = lobby.face(0, stored_s=29 * DAY_S)
     lobby.swipe(0, "card", face)
     expire(lobby, 31)
-    assert lobby.column("SELECT track FROM keepsakes") == [lobby.row(face)]
+    assert lobby.column("SELECT track FROM retained_tracks") == [lobby.row(face)]
 
 
 def test_a_hold_keeps_the_incident_until_it_is_released(lobby):

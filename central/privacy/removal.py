@@ -1,1 +1,0 @@
-from central.store.lists import listed as listed

@@ -1,0 +1,211 @@
+"""Apply the model's proposals to the record of alerts.
+
+Erasing, merging or unlisting one person shifts every chance at the site a little. The rebuild that follows therefore
+changes no passage that had been judged before, and marks those that it would have changed as settled.
+"""
+
+import sqlite3
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from central.inference.alert_rules import AlertRecord, PassageFacts, Step, next_step
+from central.inference.results import Entitlement, Proposals, ProposedAlert
+from central.store.alerts import log_change, pin_owner
+from central.store.lists import among, column, listed
+from central.store.roster import period_at
+
+_RECORDS_SQL = """SELECT track, name, kind, badge, severity, chance, coalesce(incident, name), asks_reissue, ground,
+    withdrawn_s IS NOT NULL, name IN (SELECT alert FROM reviews) OR name IN (SELECT alert FROM holds),
+    last_signal, revision FROM alerts"""
+_ADOPT_SQL = """UPDATE alerts SET kind = :kind, badge = :badge, severity = :severity, chance = :chance, lost = :lost,
+    signal = (SELECT id FROM signals WHERE id = :signal), refused = :refused,
+    owner_track = iif(badge = :badge, owner_track, NULL) WHERE track = :track"""
+# A settled passage is open again once the card that it turns on has been used again.
+_FACTS_SQL = """SELECT
+    EXISTS (SELECT 1 FROM corrections WHERE undone_s IS NULL AND (track = :track OR other_track = :track))
+        AS has_correction,
+    EXISTS (SELECT 1 FROM corrections WHERE undone_s IS NULL AND track = :track AND kind = 'is' AND badge = a.badge)
+        AS vouched,
+    t.id IN (SELECT track FROM retained_tracks) AS retained,
+    EXISTS (SELECT 1 FROM settled_tracks WHERE track = :track AND NOT EXISTS (SELECT 1 FROM signals
+        WHERE badge = coalesce(:card, s.badge) AND id > settled_tracks.last_signal)) AS settled,
+    v.badge IS NOT NULL AS colleague, s.badge AS swiped,
+    (SELECT track FROM swipe_verdicts WHERE signal = a.signal AND verified) AS swiper,
+    (SELECT state FROM identities WHERE badge = a.badge AND since_s <= a.time_s ORDER BY since_s DESC) IS 'shared'
+        AS shared,
+    a.time_s, (SELECT time_s FROM tracks WHERE id = a.owner_track) AS owner_s, v.person, v.observation
+    FROM tracks AS t LEFT JOIN track_verdicts AS v ON v.track = t.id LEFT JOIN alerts AS a ON a.track = t.id
+    LEFT JOIN signals AS s ON s.id = :entitling WHERE t.id = :track"""
+
+
+class Basis(msgspec.Struct, frozen=True):
+    """What a rebuild had to go on."""
+
+    removals: tuple[int, int]  # erasures and withdrawals, and consents that have run out
+    corrections: frozenset[int]  # in force
+    expiries: int
+    last_track: int
+    last_signal: int
+    judged: bytes = b""  # the rows of the tracks, as compressed differences
+
+
+@dataclass(frozen=True)
+class _Corrected:
+    """What the corrections that were made or undone since the last rebuild are about."""
+
+    tracks: set[int]
+    people: set[str]
+    badges: set[str]
+    observations: set[str]
+
+
+def record_alerts(db: sqlite3.Connection, proposals: Proposals, now_s: float, revision: int, *, rebuilt: bool) -> None:
+    """Call it in a write transaction, once the verdicts and identities that go with the proposals are saved.
+
+    `revision` is the counter's value when the evidence was read. `rebuilt` says that all of it was.
+    """
+    scope = "" if rebuilt else f"WHERE track {among()}"
+    rows = db.execute(
+        f"{_RECORDS_SQL} {scope} ORDER BY raised_s, time_s", () if rebuilt else (listed(map(int, proposals.judged)),)
+    )
+    records = {row[0]: AlertRecord(*row) for row in rows}
+    if not (rebuilt or records or proposals.alerts):
+        return
+    recorder = _Recorder(db, now_s, rebuilt=rebuilt)
+    proposed = {alert.track: alert for alert in _join_incidents(proposals.alerts, records)}
+    for track in dict.fromkeys([*proposed, *records]):
+        record = records.get(track)
+        if record is None or record.revision <= revision or track in recorder.corrected.tracks:
+            recorder.apply(track, record, proposed.get(track), proposals.entitlement(track))
+    if rebuilt:
+        recorder.save_basis(proposals.judged)
+
+
+def _join_incidents(alerts: list[ProposedAlert], records: dict[int, AlertRecord]) -> list[ProposedAlert]:
+    """Give each incident the name under which its first alert was recorded, and put the alerts in order of time."""
+    incidents = {alert.track: alert.incident or alert.name for alert in alerts}
+    names: dict[str, str] = {}
+    for track, record in records.items():
+        if track in incidents:
+            names.setdefault(incidents[track], record.incident)
+    return [
+        alert._replace(incident=names.get(incidents[alert.track], incidents[alert.track]))
+        for alert in sorted(alerts, key=lambda alert: alert.time_s)
+    ]
+
+
+class _Recorder:
+    def __init__(self, db: sqlite3.Connection, now_s: float, *, rebuilt: bool) -> None:
+        self._db, self._now_s, self._rebuilt = db, now_s, rebuilt
+        self._basis = basis = _read_basis(db, now_s)
+        stored = column(db, "SELECT body FROM alert_basis")
+        self._before = before = msgspec.msgpack.decode(stored[0], type=Basis) if stored else basis
+        changed = basis.corrections ^ before.corrections
+        no_new_events = basis.last_track <= before.last_track and basis.last_signal <= before.last_signal
+        only_expired = no_new_events and basis.expiries != before.expiries
+        self._disturbed = bool(changed) or basis.removals != before.removals or only_expired
+        self.corrected = _read_corrected(db, changed if rebuilt else ())
+
+    def apply(
+        self, track: int, record: AlertRecord | None, proposal: ProposedAlert | None, entitlement: Entitlement | None
+    ) -> None:
+        if record and track not in self.corrected.tracks and _agrees(record, proposal, entitlement):
+            return
+        if (facts := self._facts(track, record, proposal, entitlement)) is None:
+            return
+        step = next_step(record, proposal, entitlement, facts)
+        if step and self._disturbed and not facts.related and (record or track in self._judged_before):
+            step = next_step(record, proposal, entitlement, facts._replace(settled=True))
+            if step is None and self._rebuilt:
+                statement = "REPLACE INTO settled_tracks (track, last_signal) VALUES (?, ?)"
+                self._db.execute(statement, (track, self._basis.last_signal))
+        if step:
+            self._write(track, record, proposal, step)
+
+    def save_basis(self, judged: Iterable[int]) -> None:
+        rows = np.diff(np.sort(np.fromiter(judged, "<i8")), prepend=0).astype("<i8")
+        basis = msgspec.structs.replace(self._basis, judged=zlib.compress(rows.tobytes(), 1))
+        self._db.execute("REPLACE INTO alert_basis (rowid, body) VALUES (1, ?)", (msgspec.msgpack.encode(basis),))
+
+    @cached_property
+    def _judged_before(self) -> set[int]:
+        return set(np.frombuffer(zlib.decompress(self._before.judged), "<i8").cumsum().tolist())
+
+    def _facts(
+        self, track: int, record: AlertRecord | None, proposal: ProposedAlert | None, entitlement: Entitlement | None
+    ) -> PassageFacts | None:
+        """None if the track has been deleted since it was judged."""
+        card = (record and record.badge) or (proposal and proposal.badge) or None
+        known = {"track": track, "card": card, "entitling": entitlement and entitlement.signal}
+        if (row := self._db.execute(_FACTS_SQL, known).fetchone()) is None:
+            return None
+        corrected = self.corrected
+        related = (
+            track in corrected.tracks
+            or row["person"] in corrected.people
+            or row["observation"] in corrected.observations
+            or card in corrected.badges
+        )
+        reissued = False
+        if card and row["owner_s"]:
+            reissued = period_at(self._db, card, row["owner_s"]) != period_at(self._db, card, row["time_s"])
+        facts = {name: row[name] for name in PassageFacts._fields if name not in ("corrected", "related", "reissued")}
+        facts["settled"] &= not related
+        return PassageFacts(corrected=track in corrected.tracks, related=related, reissued=reissued, **facts)
+
+    def _write(self, track: int, record: AlertRecord | None, proposal: ProposedAlert | None, step: Step) -> None:
+        db = self._db
+        if record is None and proposal:
+            db.execute(
+                """INSERT INTO alerts (name, time_s, zone, kind, track, severity, raised_s, last_signal, revision)
+                   VALUES (:name, :time_s, :zone, :kind, :track, :severity, :now_s, :last_signal, 0)""",
+                proposal._asdict() | {"now_s": self._now_s, "last_signal": self._basis.last_signal},
+            )
+        if proposal and step.change in ("raised", "escalated", "revised"):
+            statement = "UPDATE alerts SET incident = :incident, asks_reissue = :asks_reissue WHERE track = :track"
+            db.execute(statement, proposal._asdict())
+            if step.ground != "repeats":
+                db.execute(_ADOPT_SQL, proposal._asdict())
+        (name,) = column(
+            db,
+            """UPDATE alerts SET withdrawn_s = ?1, ground = iif(?2 IS 'repeats', ground, ?2) WHERE track = ?3
+               RETURNING name""",
+            (self._now_s if step.change == "withdrawn" else None, step.ground, track),
+        )
+        pin_owner(db, name)
+        log_change(db, name, step.change, self._now_s, step.ground)
+
+
+def _agrees(record: AlertRecord, proposal: ProposedAlert | None, entitlement: Entitlement | None) -> bool:
+    """Whether there is nothing to decide, as for nearly every alert in nearly every rebuild."""
+    if proposal is None:
+        return record.withdrawn or entitlement is None
+    said = (record.kind, record.severity, record.incident, record.asks_reissue)
+    return not record.withdrawn and said == (proposal.kind, proposal.severity, proposal.incident, proposal.asks_reissue)
+
+
+def _read_basis(db: sqlite3.Connection, now_s: float) -> Basis:
+    removals, lapsed, expiries, last_track, last_signal = db.execute(
+        """SELECT (SELECT value FROM counters WHERE name = 'removals'),
+            (SELECT count(*) FROM consents WHERE until_s <= ?),
+            (SELECT value FROM counters WHERE name = 'expiries'),
+            (SELECT coalesce(max(id), 0) FROM tracks), (SELECT coalesce(max(id), 0) FROM signals)""",
+        (now_s,),
+    ).fetchone()
+    corrections = frozenset(column(db, "SELECT id FROM corrections WHERE undone_s IS NULL"))
+    return Basis((removals, lapsed), corrections, expiries, last_track, last_signal)
+
+
+def _read_corrected(db: sqlite3.Connection, corrections: Iterable[int]) -> _Corrected:
+    """Saying who owns a card bears on all who were at its swipe. A merge or a split bears only on the two people."""
+    rows = db.execute(
+        f"""SELECT v.track, person, coalesce(c.badge, v.badge), iif(c.badge IS NULL, NULL, observation)
+            FROM corrections AS c JOIN track_verdicts AS v ON v.track IN (c.track, c.other_track) WHERE id {among()}""",
+        (listed(corrections),),
+    ).fetchall()
+    return _Corrected(*({row[place] for row in rows} - {None} for place in range(4)))
