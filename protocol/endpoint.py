@@ -72,8 +72,10 @@ def _split(url: str) -> tuple[str, str, int]:
 def _read_password(file: Path) -> str:
     try:
         return file.read_text(encoding="utf-8-sig").rstrip("\r\n")
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}. Check password_file under [mqtt].") from error
+    except OSError as error:  # the name may be the password itself, so it is not repeated
+        raise InputError(
+            f"[mqtt] password_file: {error.strerror}. It names the file that holds the password."
+        ) from error
     except UnicodeDecodeError as error:
         raise InputError(f"{file}: not UTF-8 text. Save the password as UTF-8.") from error
 

@@ -13,14 +13,16 @@ CLEARANCE_S = 30.0
 # Raising it stays quiet through longer restarts of central, and reports a wrong ACL later.
 UNANSWERED_S = 20.0
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+SourceState = Literal["starting", "running", "quiet", "failing", "ended"]  # quiet: a reader that may be idle or dead
 DoorState = Literal["protected", "learning", "impaired", "blind"]
 DOOR_STATES: tuple[DoorState, ...] = get_args(DoorState)  # best first
+OFF_STATES = ("impaired", "blind")  # those that need a person
 
 
 class SourceHealth(msgspec.Struct, frozen=True, kw_only=True):
     name: Text
     role: Role
-    state: Literal["starting", "running", "failing", "ended"]
+    state: SourceState
     problem: str = ""  # never holds a password or a badge number
     counts: dict[str, int] = {}  # totals since the start, such as frames, shed_frames, reconnections, skipped_rows
     zones: tuple[Text, ...] = ()  # where its settings fix them, so that a source that never worked still has a door

@@ -1,12 +1,19 @@
-"""The [central] table of site.toml."""
+"""The [central] table of site.toml, and all that the daemon takes from that file."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import urlsplit
 
+import msgspec
+
 from central.alert_kinds import Severity
-from central.config.policy import Positive
+from central.config.destination import Destination
+from central.config.policy import Policy, Positive
 from protocol.errors import InputError
-from protocol.settings import Settings
+from protocol.settings import Broker, Settings
+
+URL_FORM = 'the address at which people open the console, such as "https://doorsight.example.org"'
 
 
 class CentralSettings(Settings, frozen=True, kw_only=True):
@@ -14,11 +21,21 @@ class CentralSettings(Settings, frozen=True, kw_only=True):
     certificate: Path | None = None
     key: Path | None = None
     notify_severity: Severity = "medium"  # alerts this grave or graver are sent out
-    # Older incidents are not sent out. Raising it serves logs that come more seldom than daily,
-    # and lets an import of old footage send more.
+    # Recordings that reach central later than this send nothing out. Raising it lets old footage ring phones.
     notify_hours: Positive = 36
     webhook_file: Path | None = None  # holds the URL, which is often a secret
     home_assistant: bool = False
+    url: Annotated[str, msgspec.Meta(pattern=r"\Ahttps?://[!-'*-~]+\Z", description=URL_FORM)] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CentralConfig:
+    state: Path
+    broker: Broker
+    policy: Policy
+    settings: CentralSettings
+    roster: Path | None = None
+    destinations: tuple[Destination, ...] = ()
 
 
 def split_listen(listen: str, place: str) -> tuple[str, int]:

@@ -8,16 +8,19 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec.structs import replace
+
 from central.monitoring.certificates import expiry_warnings, pem_expiry_s
-from central.monitoring.clocks import ClockMeasurement
+from central.monitoring.clocks import CLOCK_TOLERANCE_S, ClockMeasurement
 from protocol.codec import MessageError
-from protocol.health import STATUS_INTERVAL_S, UNANSWERED_S, BoxStatus, CentralStatus
+from protocol.health import OFF_STATES, STATUS_INTERVAL_S, UNANSWERED_S, BoxStatus, CentralStatus, DoorStatus
 
 # Raising it rides out longer gaps in the network, and reports a dead box later.
 SILENT_S = 6 * STATUS_INTERVAL_S
 # How long a passing fault stays among the warnings. Raising it lets it be seen by those who look seldom.
 REMEMBERED_S = 3600.0
 State = Literal["online", "silent", "stopped", "lost"]
+UNHEARD = "unheard"  # stands for the instance of a box that has not reported since central started
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +35,32 @@ class BoxHealth:
     warnings: tuple[str, ...]
     certificate_expiry_s: float | None = None
 
+    @property
+    def reporting(self) -> bool:
+        """Whether `status` is current."""
+        return self.state == "online" and self.status.instance != UNHEARD
+
+    @property
+    def clock_wrong(self) -> bool:
+        return abs(self.clock_error_s or 0) > CLOCK_TOLERANCE_S
+
+
+@dataclass(frozen=True)
+class DoorSource:
+    box: str
+    name: str
+    working: bool
+    problem: str = ""  # why it is not working, or what hampers it
+
+
+class DoorHealth(DoorStatus, frozen=True, kw_only=True, omit_defaults=False):
+    cameras: tuple[DoorSource, ...] = ()
+    readers: tuple[DoorSource, ...] = ()  # logs among them
+
+    @property
+    def off(self) -> bool:
+        return self.state in OFF_STATES
+
 
 @dataclass(frozen=True)
 class SiteHealth:
@@ -39,22 +68,28 @@ class SiteHealth:
     boxes: tuple[BoxHealth, ...] = ()
     stored: Mapping[str, int] = field(default_factory=dict)  # new tracks and signals by box, since the start
     set_aside: Mapping[tuple[str, str], int] = field(default_factory=dict)  # by box and reason
+    doors: tuple[DoorHealth, ...] = ()  # worst first
 
     @property
     def all_warnings(self) -> tuple[str, ...]:
-        return (*self.warnings, *(f"{box.name}: {warning}" for box in self.boxes for warning in box.warnings))
+        return (
+            *self.warnings,
+            *(f"{box.name}: {warning}" for box in self.boxes for warning in box.warnings),
+            *(f"Door {door.zone} is {door.state}. {door.reason} {door.remedy}" for door in self.doors if door.off),
+        )
 
 
 @dataclass
 class _Record:
     heard_s: float
-    status: BoxStatus = field(default_factory=lambda: BoxStatus(state="online", instance="unheard"))
+    status: BoxStatus = field(default_factory=lambda: BoxStatus(state="online", instance=UNHEARD))
     state: State = "online"
     former_instance: str = ""
     measured: ClockMeasurement | None = None
     duplicate_name_s: float | None = None
     doubted_s: float | None = None
     dropped_s: float | None = None
+    damaged_s: float | None = None
 
 
 class Fleet:
@@ -85,6 +120,10 @@ class Fleet:
                 record.former_instance, record.measured = record.status.instance, None
             if status.outbox.dropped > record.status.outbox.dropped:
                 record.dropped_s = now_s
+            if status.outbox.damaged > record.status.outbox.damaged:
+                record.damaged_s = now_s
+            if status.state == "stopped":
+                status = _without_blame(status, record.status)
             record.status, record.state, record.heard_s = status, status.state, now_s
             record.measured = measured or record.measured
             record.doubted_s = now_s if measured and measured.doubts else record.doubted_s
@@ -128,6 +167,13 @@ class Fleet:
                 yield f"{box}: {count} {reason} messages were set aside."
 
 
+def _without_blame(stopped: BoxStatus, before: BoxStatus) -> BoxStatus:
+    """The signal that stops a box can reach its cameras first. One that ran until then did not fail."""
+    ran = {source.name for source in before.sources if (source.role, source.state) == ("camera", "running")}
+    sources = (replace(each, state="ended", problem="") if each.name in ran else each for each in stopped.sources)
+    return replace(stopped, sources=tuple(sources))
+
+
 def _state(record: _Record, now_s: float) -> State:
     return "silent" if record.state == "online" and now_s - record.heard_s > SILENT_S else record.state
 
@@ -147,9 +193,9 @@ def _box_health(name: str, record: _Record, usual_models: str | None, now_s: flo
 
 def _presence_warnings(state: State, record: _Record, now_s: float) -> Iterator[str]:
     if state in ("silent", "lost"):
-        yield "It is not reporting, so alerts in its zones wait. Check it, or run `doorsight forget-box` if it is gone."
+        yield "It is not reporting. Check it, or run `doorsight forget-box` if it is gone."
     elif state == "stopped" and record.status.clock:
-        yield "It was stopped, so alerts in its zones wait. Start it, or run `doorsight forget-box` if it is gone."
+        yield "It was stopped. Start it, or run `doorsight forget-box` if it is gone."
     if _recent(record.duplicate_name_s, now_s):
         yield "Two boxes have been using this name. Give each its own with `doorsight add-box`."
 
@@ -176,8 +222,10 @@ def _status_warnings(record: _Record, usual_models: str | None, now_s: float) ->
         yield "Its events get no receipts. Check central's disk and the broker's ACL."
     if _recent(record.dropped_s, now_s):
         yield f"Its outbox has been full, and has dropped {outbox.dropped} events."
+    if _recent(record.damaged_s, now_s):
+        yield f"Its outbox has been damaged, and has lost {outbox.damaged} events. Check its disk, or replace its card."
     for source in status.sources:
-        if source.state == "failing":
+        if source.state == "failing" or (source.problem and source.role == "camera"):
             yield f"{source.name}: {source.problem or 'failing'}"
 
 

@@ -1,4 +1,4 @@
-"""Prometheus metrics. Labels name boxes, sources and reasons, never a badge or a person."""
+"""Prometheus metrics. Labels name doors, boxes, sources and reasons, never a badge or a person."""
 
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,10 +10,12 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from central.monitoring.health import BoxHealth, SiteHealth
+from central.monitoring.health import BoxHealth, DoorHealth, SiteHealth
 from central.store.alerts import count_standing
 from central.store.database import open_store
+from central.store.rebuilds import read_doors
 from central.store.totals import count_ids_by_state
+from protocol.health import DOOR_STATES
 
 Labels = TypeVar("Labels", bound=tuple[str, ...])
 BOX_GAUGES: dict[str, tuple[str, Callable[[BoxHealth], float | None]]] = {
@@ -31,7 +33,9 @@ BOX_GAUGES: dict[str, tuple[str, Callable[[BoxHealth], float | None]]] = {
 def render_metrics(health: SiteHealth, state: Path) -> bytes:
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
-    registry.register(_Families([*_central(health, state), *_store(state), *_boxes(health.boxes)]))
+    registry.register(
+        _Families([*_central(health, state), *_store(state), *_boxes(health.boxes), *_doors(health.doors)])
+    )
     return generate_latest(registry)
 
 
@@ -56,8 +60,26 @@ def _store(state: Path) -> Iterator[Metric]:
     with closing(open_store(state)) as db:
         identities = {(state,): count for state, count in count_ids_by_state(db).items()}
         alerts = {(kind,): count for kind, count in count_standing(db).items()}
+        fitted = read_doors(db)
     yield _family("identities", "IDs in each state.", "state", identities)
     yield _family("alerts", "Standing alerts.", "kind", alerts)
+    caught = {(door.zone,): door.caught for door in fitted}
+    yield _family(
+        "door_thefts_caught_ratio", "The estimated share of thefts that would raise an alert.", "zone", caught
+    )
+    false = {(door.zone,): door.false_per_1000 for door in fitted}
+    yield _family("door_false_alerts_per_1000", "False alerts to expect in 1,000 swipes.", "zone", false)
+    advice = {(door.zone, door.advice, door.fault): 1 for door in fitted}
+    yield _family("door_model_info", "What would raise its protection, and any fault.", "zone advice fault", advice)
+
+
+def _doors(doors: Sequence[DoorHealth]) -> Iterator[Metric]:
+    states = {(door.zone, state): door.state == state for door in doors for state in DOOR_STATES}
+    yield _family("door_state", "1 for the state that the door is in.", "zone state", states)
+    reasons = {(door.zone, door.state, door.reason, door.remedy): 1 for door in doors}
+    yield _family("door_info", "Why the door is in its state.", "zone state reason remedy", reasons)
+    bodies = {(door.zone,): door.counts_bodies for door in doors}
+    yield _family("door_counts_bodies", "0 if it counts only people who show a face.", "zone", bodies)
 
 
 def _boxes(boxes: Sequence[BoxHealth]) -> Iterator[Metric]:
@@ -66,7 +88,7 @@ def _boxes(boxes: Sequence[BoxHealth]) -> Iterator[Metric]:
     dropped = {(box.name,): box.status.outbox.dropped for box in boxes}
     yield _family("box_events_dropped_total", "Events dropped at the outbox's cap.", "box", dropped)
     sources = {(box.name, source.role, source.name): source for box in boxes for source in box.status.sources}
-    running = {labels: source.state == "running" for labels, source in sources.items()}
+    running = {labels: source.state in ("running", "quiet") for labels, source in sources.items()}
     yield _family("source_up", "1 while the source runs.", "box role source", running)
     counts = {(*labels, what): count for labels, source in sources.items() for what, count in source.counts.items()}
     yield _family("source_count_total", "Frames, reconnections and the like.", "box role source what", counts)

@@ -6,71 +6,95 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
+from functools import partial
 from itertools import takewhile
-from pathlib import Path
 from typing import Self
 
 import msgspec
 
-from central.config.daemon import CentralSettings
-from central.config.policy import Policy
+from central.alert_kinds import AlertKind
+from central.config.daemon import CentralConfig
+from central.config.destination import named
 from central.notify import home_assistant
-from central.notify.channel import STEP_MESSAGES, Channel
-from central.notify.webhook import Webhook
+from central.notify.channel import Channel, Subscription
+from central.notify.links import console_url
+from central.notify.senders import AppriseSender, WebhookSender, alert_fields
+from central.notify.sentences import Phrasing
+from central.notify.webhook import DeliveryError, Webhook
 from central.store.database import counter, open_store
-from central.store.deliveries import ChangedLink, changed_links, note_announced
+from central.store.deliveries import ChangedAlert, ChangedLink, changed_links, note_announced
+from protocol.connection import Connection
+from protocol.errors import InputError
 from protocol.topics import CENTRAL, topic
 
-WEBHOOK_POLL_S = 0.2
-LONGEST_RETRY_S = 60
-Publish = Callable[[str, bytes, bool], bool]  # topic, payload, retain; True once the broker has it
+POLL_S = 0.1
+LONGEST_RETRY_S = 30
+# MQTT messages to one step. Raising it clears a burst sooner, and delays judging.
+STEP_MESSAGES = 50
+Sender = WebhookSender | AppriseSender
 
 log = logging.getLogger(__name__)
 
 
 class Notifier:
-    """`step` serves MQTT. The webhook has a thread of its own, so that a slow one delays nothing else."""
+    """`step` serves MQTT. Every other destination has a thread of its own, so that a bad one delays no other."""
 
-    def __init__(self, state: Path, policy: Policy, settings: CentralSettings, publish: Publish) -> None:
-        self._state, self._policy, self._settings, self._publish = state, policy, settings, publish
-        self._webhook = Webhook(settings.webhook_file) if settings.webhook_file else None
+    def __init__(
+        self, central: CentralConfig, connection: Connection, store_failing: Callable[[], bool] = bool
+    ) -> None:
+        self._central, self._connection = central, connection
         self._stop = threading.Event()
         self._announced_rebuild = -1
-        self._discovered: set[str] = set()
+        self._discovered: dict[str, str] = {}  # in which session Home Assistant last heard of each sender
+        phrasing = Phrasing(central.policy.timezone, console_url(central.settings))
+        senders: list[Callable[[sqlite3.Connection], Sender]] = [
+            partial(AppriseSender, name, each, central, phrasing) for name, each in named(central.destinations).items()
+        ]
+        if central.settings.webhook_file:
+            senders.append(partial(WebhookSender, Webhook(central.settings.webhook_file), central, phrasing))
+        self._threads = [_SenderThread(make, central, store_failing, self._stop) for make in senders]
 
     def __enter__(self) -> Self:
-        self._db = open_store(self._state)
-        self._mqtt = Channel("mqtt", self._db, self._policy, self._settings, self._publish_alert)
-        self._thread = threading.Thread(target=self._serve_webhook, args=(self._webhook,), name="webhook", daemon=True)
-        if self._webhook:
-            self._thread.start()
+        self._db = open_store(self._central.state)
+        wanted = Subscription(self._central.settings.notify_severity, tuple(AlertKind))
+        self._mqtt = Channel("mqtt", self._db, self._central, wanted)
+        for thread in self._threads:
+            thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop.set()
-        if self._webhook:
-            self._thread.join(timeout=1)  # a message cut short is sent again at the next start
+        deadline_s = time.monotonic() + 2  # a message cut short is sent again at the next start
+        for thread in self._threads:
+            thread.join(max(0, deadline_s - time.monotonic()))
         self._db.close()
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return (self._webhook.problem,) if self._webhook and self._webhook.problem else ()
+        return tuple(thread.warning for thread in self._threads if thread.warning)
 
     def step(self, now_s: float, boxes: Iterable[str] = ()) -> None:
         """`boxes` are those that Home Assistant should hear of."""
-        if self._settings.home_assistant and not self._discover(boxes):
+        if self._central.settings.home_assistant and not self._discover(boxes):
             return
-        if self._mqtt.catch_up(now_s):
+        due = self._mqtt.due_alerts(now_s)[:STEP_MESSAGES]
+        if sent := list(takewhile(self._publish_alert, due)):
+            self._mqtt.sent_alerts(sent)
+        if sent == due:
             self._announce_links()
 
-    def _publish_alert(self, payload: bytes) -> bool:
-        return self._publish(topic(CENTRAL, "alert"), payload, False)
+    def _publish_alert(self, alert: ChangedAlert) -> bool:
+        payload = msgspec.json.encode(alert_fields(alert, self._central.policy.timezone))
+        return self._connection.publish(topic(CENTRAL, "alert"), payload, confirm=True)
 
     def _discover(self, boxes: Iterable[str]) -> bool:
-        for sender in {CENTRAL, *boxes} - self._discovered:
-            if not all(self._publish(*message, True) for message in home_assistant.discovery(sender)):
-                return False
-            self._discovered.add(sender)
+        """In each new session, since a broker that restarts may have lost its retained messages."""
+        session, publish = self._connection.session, partial(self._connection.publish, retain=True, confirm=True)
+        for sender in (CENTRAL, *boxes):
+            if self._discovered.get(sender) != session:
+                if not all(publish(*message) for message in home_assistant.discovery(sender)):
+                    return False
+                self._discovered[sender] = session
         return True
 
     def _announce_links(self) -> None:
@@ -85,16 +109,47 @@ class Notifier:
 
     def _publish_link(self, link: ChangedLink) -> bool:
         message = {"id": link.badge, "state": link.state, "confidence": round(link.confidence, 4)}
-        return self._publish(topic(CENTRAL, "identity"), msgspec.json.encode(message), False)
+        return self._connection.publish(topic(CENTRAL, "identity"), msgspec.json.encode(message), confirm=True)
 
-    def _serve_webhook(self, webhook: Webhook) -> None:
-        wait_s = WEBHOOK_POLL_S
-        with closing(open_store(self._state)) as db:
-            channel = Channel("webhook", db, self._policy, self._settings, webhook.send)
-            while not self._stop.wait(wait_s):
-                try:
-                    delivered = channel.catch_up(time.time())
-                except sqlite3.OperationalError as error:
-                    log.error("The webhook's progress could not be stored: %s", error)
-                    delivered = False
-                wait_s = WEBHOOK_POLL_S if delivered else min(2 * wait_s, LONGEST_RETRY_S)
+
+class _SenderThread(threading.Thread):
+    """Steps one sender, and waits ever longer while it fails."""
+
+    def __init__(
+        self,
+        make: Callable[[sqlite3.Connection], Sender],
+        central: CentralConfig,
+        store_failing: Callable[[], bool],
+        stop: threading.Event,
+    ) -> None:
+        super().__init__(name="notify", daemon=True)
+        self._db = open_store(central.state)
+        self._sender, self._store_failing, self._stopping = make(self._db), store_failing, stop
+        self._told_failing = False
+        self._cause = self.warning = ""
+
+    def run(self) -> None:
+        wait_s = 0.0
+        with closing(self._db):
+            while not self._stopping.wait(wait_s):
+                wait_s = POLL_S if self._attempt() else min(max(2 * wait_s, 0.5), LONGEST_RETRY_S)
+
+    def _attempt(self) -> bool:
+        try:
+            if (failing := self._store_failing()) != self._told_failing:
+                self._sender.tell_of_store(failing=failing)
+                self._told_failing = failing
+            self._sender.step(time.time())
+        except Exception as error:  # noqa: BLE001 - Apprise has hundreds of plugins, and none may end the thread
+            expected = isinstance(error, DeliveryError | InputError | sqlite3.DatabaseError)
+            self._warn("is failing, and its messages wait", str(error), trace=not expected)
+            return False
+        self._warn("did not deliver its last message in full", self._sender.missed)
+        return True
+
+    def _warn(self, trouble: str, cause: str, *, trace: bool = False) -> None:
+        """The cause can name a host or a recipient, so it stays out of the status that consumers read."""
+        if cause and cause != self._cause:
+            log.error("%s %s: %s", self._sender.label, trouble, cause, exc_info=trace)
+        self._cause = cause
+        self.warning = cause and f"{self._sender.label} {trouble}. Run `doorsight notify --test` for the cause."

@@ -1,12 +1,15 @@
 """Post JSON to the site's webhook. Its URL is often a secret, so no message repeats it."""
 
-import logging
+from collections.abc import Mapping
 from contextlib import closing
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
+import msgspec
+
+from central.notify.sentences import Notice
 from protocol.endpoint import is_loopback
 from protocol.errors import InputError
 
@@ -15,7 +18,9 @@ TIMEOUT_S = 10
 # The receiver has read this one message and will never take it. Any other failure is tried again.
 REJECTIONS = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
 
-log = logging.getLogger(__name__)
+
+class DeliveryError(Exception):
+    """A destination did not take a message, which should be sent again."""
 
 
 class Webhook:
@@ -27,18 +32,17 @@ class Webhook:
         self._headers = {"Content-Type": "application/json"} | (
             {"Authorization": authorization} if authorization else {}
         )
-        self.problem = ""
 
-    def send(self, payload: bytes) -> bool:
-        """Return False if it should be sent again later."""
+    def send(self, notice: Notice, fields: Mapping[str, object]) -> str:
+        """Return why the receiver rejected it for good, if it did. Raise if it should be sent again."""
         try:
-            status = self._post(payload)
+            status = self._post(msgspec.json.encode({**fields, "text": f"{notice.text} {notice.link}"}))
         except (OSError, HTTPException) as error:
-            self._report(f"The webhook cannot be reached ({type(error).__name__}). Its alerts wait.")
-            return False
-        accepted = 200 <= status < 300
-        self._report("" if accepted else f"The webhook answered {status}. Check webhook_file and the receiver.")
-        return accepted or status in REJECTIONS
+            raise DeliveryError(f"It cannot be reached ({type(error).__name__}).") from error
+        answer = "" if 200 <= status < 300 else f"It answered {status}. Check webhook_file and the receiver."
+        if answer and status not in REJECTIONS:
+            raise DeliveryError(answer)
+        return answer
 
     def _post(self, payload: bytes) -> int:
         url = self._url
@@ -46,11 +50,6 @@ class Webhook:
         with closing(connect(url.netloc, timeout=TIMEOUT_S)) as connection:
             connection.request("POST", url._replace(scheme="", netloc="", fragment="").geturl(), payload, self._headers)
             return connection.getresponse().status
-
-    def _report(self, problem: str) -> None:
-        if problem and problem != self.problem:
-            log.warning("%s", problem)
-        self.problem = problem
 
 
 def _read(file: Path) -> tuple[SplitResult, str]:

@@ -1,7 +1,9 @@
 """Which boxes central expects to hear from."""
 
 import sqlite3
+from collections.abc import Iterable
 
+from central.config.destination import Destination
 from central.config.policy import Policy
 from central.privacy.audit import AuditContext
 from central.store.boxes import camera_zones, delete_box, known_boxes, retire_sources, sources_of
@@ -9,14 +11,20 @@ from central.store.database import mark_decided, transaction
 from protocol.errors import InputError
 
 
-def unheard_names(db: sqlite3.Connection, policy: Policy) -> list[str]:
+def unheard_names(db: sqlite3.Connection, policy: Policy, destinations: Iterable[Destination] = ()) -> list[str]:
     """A warning for each zone or camera that site.toml names and no box has: its rule would do nothing."""
     cameras = camera_zones(db)
-    zones = {zone.name for zone in policy.zones} - {zone for _, zone in cameras}
-    ends = {name for hop in policy.hops for name in hop.between} - {name for name, _ in cameras}
-    unheard = [("zone", name) for name in sorted(zones)] + [("hop", name) for name in sorted(ends)] if cameras else []
+    folded = {zone.casefold() for _, zone in cameras}
+    unheard = {
+        "zone": {zone.name for zone in policy.zones} - {zone for _, zone in cameras},
+        "hop": {name for hop in policy.hops for name in hop.between} - {name for name, _ in cameras},
+        "notify": {zone for each in destinations for zone in each.doors if zone.casefold() not in folded},
+    }
     return [
-        f"A [[{table}]] in site.toml names {name!r}, and no camera has reported that name." for table, name in unheard
+        f"A [[{table}]] in site.toml names {name!r}, and no camera has reported that name."
+        for table, names in unheard.items()
+        for name in sorted(names)
+        if cameras
     ]
 
 

@@ -1,10 +1,11 @@
 """The site at a glance."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from central.privacy.audit import AuditContext
 from central.privacy.retention import DAY_S
-from central.store.doors import DoorProgress, door_progress
+from central.store.rebuilds import read_doors
 from central.store.totals import count_ids_by_state, count_tracks_since
 
 
@@ -14,10 +15,11 @@ class Overview:
     ids: int
     linked_ids: int
     unlisted_ids: int
-    doors: list[DoorProgress]
+    doors: list[dict[str, Any]]  # the fields of DoorResult: timing, faults and estimated protection
 
 
 def overview(context: AuditContext) -> Overview:
     recent = count_tracks_since(context.db, context.now_s - DAY_S)
     states = count_ids_by_state(context.db)
-    return Overview(recent, states.total(), states["linked"], states["unlisted"], door_progress(context.db))
+    doors = [door._asdict() for door in read_doors(context.db)]
+    return Overview(recent, states.total(), states["linked"], states["unlisted"], doors)

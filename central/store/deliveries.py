@@ -6,21 +6,25 @@ from typing import NamedTuple
 
 from central.alert_kinds import Severity
 from central.store.database import transaction
+from central.store.doors import PERIOD_COLUMNS, DoorPeriod
+from central.store.roster import holder_name_sql
 
 
 class ChangedAlert(NamedTuple):
     name: str
     revision: int
     time_s: float
+    raised_s: float
     zone: str
     camera: str
     track: str
     kind: str
     severity: Severity
     badge: str | None
+    holder: str
     withdrawn: bool
     dismissed: bool
-    door_trusted: bool
+    imported_after_s: float  # how old its footage was when it reached central; 0 from a live camera, however late
     sent_severity: Severity | None  # as this destination last heard it
 
 
@@ -31,33 +35,69 @@ class ChangedLink(NamedTuple):
     confidence: float
 
 
+def open_channel(db: sqlite3.Connection, channel: str, now_s: float) -> float:
+    """Make the channel if it is new, and return when it was made."""
+    if row := db.execute("SELECT started_s FROM channels WHERE name = ?", (channel,)).fetchone():
+        return min(float(row[0]), now_s)
+    db.execute("INSERT INTO channels (name, revision, started_s) VALUES (?, 0, ?)", (channel, now_s))
+    return now_s
+
+
 def changed_alerts(db: sqlite3.Connection, channel: str, limit: int) -> list[ChangedAlert]:
     """The alerts past the channel's cursor, in the order of their last change."""
     rows = db.execute(
-        """SELECT alerts.name, revision, alerts.time_s, alerts.zone, camera, tracks.name, kind, alerts.severity, badge,
-               withdrawn_s IS NOT NULL, alerts.name IN (SELECT alert FROM reviews WHERE status = 'dismissed'),
-               trusted IS TRUE, sent_alerts.severity
-           FROM alerts JOIN tracks ON tracks.id = track LEFT JOIN doors ON doors.zone = alerts.zone
-           LEFT JOIN sent_alerts ON alert = alerts.name AND channel = ?1
-           WHERE revision > coalesce((SELECT revision FROM channels WHERE name = ?1), 0) ORDER BY revision LIMIT ?2""",
+        f"""SELECT alerts.name, revision, alerts.time_s, raised_s, alerts.zone, camera, tracks.name, kind,
+                alerts.severity, badge, {holder_name_sql("alerts.badge", "alerts.time_s")}, withdrawn_s IS NOT NULL,
+                alerts.name IN (SELECT alert FROM reviews WHERE status = 'dismissed'),
+                CASE WHEN track <= (SELECT value FROM counters WHERE name = 'upgraded_track') THEN raised_s
+                     WHEN continuous THEN alerts.time_s ELSE stored_s END - alerts.time_s,
+                sent_alerts.severity
+            FROM alerts JOIN tracks ON tracks.id = track
+            LEFT JOIN sources ON (sources.zone, sources.box, source, role) = (tracks.zone, tracks.box, camera, 'camera')
+            LEFT JOIN sent_alerts ON alert = alerts.name AND channel = ?1
+            WHERE revision > (SELECT revision FROM channels WHERE name = ?1) ORDER BY revision LIMIT ?2""",
         (channel, limit),
     )
     return [ChangedAlert(*row) for row in rows]
 
 
-def note_sent(db: sqlite3.Connection, channel: str, alert: ChangedAlert) -> None:
+def note_alerts(db: sqlite3.Connection, channel: str, sent: Iterable[ChangedAlert], revision: int) -> None:
+    """Record what was sent, and move the cursor. An alert erased meanwhile is not written back."""
+    insert = "INSERT INTO sent_alerts (alert, channel, severity) SELECT name, ?, ? FROM alerts WHERE name = ?"
     with transaction(db):
-        db.execute("DELETE FROM sent_alerts WHERE alert = ? AND channel = ?", (alert.name, channel))
-        if not alert.withdrawn:
-            insert = "INSERT INTO sent_alerts (alert, channel, severity) SELECT name, ?, ? FROM alerts WHERE name = ?"
-            db.execute(insert, (channel, alert.severity, alert.name))
+        for alert in sent:
+            db.execute("DELETE FROM sent_alerts WHERE alert = ? AND channel = ?", (alert.name, channel))
+            if not alert.withdrawn:
+                db.execute(insert, (channel, alert.severity, alert.name))
+        db.execute("UPDATE channels SET revision = ? WHERE name = ?", (revision, channel))
 
 
-def move_cursor(db: sqlite3.Connection, channel: str, revision: int) -> None:
-    db.execute(
-        "INSERT INTO channels (name, revision) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET revision = ?2",
-        (channel, revision),
-    )
+def new_periods(db: sqlite3.Connection, channel: str, limit: int) -> list[DoorPeriod]:
+    """The doors' changes of state past the channel's cursor, in order."""
+    query = f"""SELECT {PERIOD_COLUMNS} FROM door_periods
+                WHERE id > (SELECT door_period FROM channels WHERE name = ?) ORDER BY id LIMIT ?"""
+    return [DoorPeriod(*row) for row in db.execute(query, (channel, limit))]
+
+
+def told_doors(db: sqlite3.Connection, channel: str) -> dict[str, str]:
+    """The state that the channel last heard of each door."""
+    return dict(db.execute("SELECT zone, state FROM sent_doors WHERE channel = ?", (channel,)).fetchall())
+
+
+def note_doors(db: sqlite3.Connection, channel: str, sent: Iterable[DoorPeriod], number: int) -> None:
+    """Record what was sent, and move the cursor."""
+    with transaction(db):
+        rows = [(channel, period.zone, period.state) for period in sent]
+        db.executemany("REPLACE INTO sent_doors (channel, zone, state) VALUES (?, ?, ?)", rows)
+        db.execute("UPDATE channels SET door_period = ? WHERE name = ?", (number, channel))
+
+
+def last_report(db: sqlite3.Connection, channel: str) -> str:
+    return str(db.execute("SELECT report FROM channels WHERE name = ?", (channel,)).fetchone()[0])
+
+
+def note_report(db: sqlite3.Connection, channel: str, week: str) -> None:
+    db.execute("UPDATE channels SET report = ? WHERE name = ?", (week, channel))
 
 
 def changed_links(db: sqlite3.Connection, limit: int) -> list[ChangedLink]:

@@ -1,20 +1,13 @@
-"""What central has learned of each door, and the history of its state."""
+"""The signs that a door's sources miss people, and the history of its state."""
 
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from central.store.lists import column
 from protocol.health import DoorState, DoorStatus
 
 PERIOD_COLUMNS = "id, zone, state, reason, remedy, since_s, until_s, ongoing"
-
-
-@dataclass(frozen=True)
-class DoorProgress:
-    zone: str
-    passages: int  # swipes met by their owner's face
-    trusted: bool  # it has seen enough of them to know its timing
-    withheld: int  # alerts not raised, because swipes and faces were out of step around them
 
 
 @dataclass(frozen=True)
@@ -31,12 +24,6 @@ class DoorPeriod:
     ongoing: bool
 
 
-def door_progress(db: sqlite3.Connection) -> list[DoorProgress]:
-    """Those that need attention first."""
-    rows = db.execute("SELECT zone, passages, trusted, withheld FROM doors ORDER BY withheld = 0, trusted, zone")
-    return [DoorProgress(zone, passages, bool(trusted), withheld) for zone, passages, trusted, withheld in rows]
-
-
 def count_unseen_cards(db: sqlite3.Connection, zone: str, since_s: float, margin_s: float) -> int:
     """How many cards were granted entry, while a camera ran, since `since_s` and since the zone's last track."""
     (count,) = db.execute(
@@ -49,10 +36,10 @@ def count_unseen_cards(db: sqlite3.Connection, zone: str, since_s: float, margin
     return int(count)
 
 
-def first_track_after(db: sqlite3.Connection, zone: str, time_s: float) -> float | None:
-    query = "SELECT min(start_s) FROM tracks WHERE zone = ? AND start_s > ?"
-    start_s: float | None = db.execute(query, (zone, time_s)).fetchone()[0]
-    return start_s
+def first_entries_after(db: sqlite3.Connection, zone: str, time_s: float, limit: int) -> list[float]:
+    query = """SELECT start_s FROM tracks JOIN track_verdicts ON track = id
+               WHERE zone = ? AND start_s > ? AND entered_s IS NOT NULL ORDER BY start_s LIMIT ?"""
+    return column(db, query, (zone, time_s, limit))
 
 
 def door_history(db: sqlite3.Connection, since_s: float, until_s: float) -> list[DoorPeriod]:

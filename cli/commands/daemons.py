@@ -28,8 +28,8 @@ def edge(
 @app.command()
 def central(config: Config) -> None:
     """Run central: store the boxes' events, draw conclusions, send alerts and serve the console."""
+    from central.config.daemon import CentralConfig
     from central.service.daemon import run_central
-    from central.service.gateway import CentralConfig
     from cli.service.system import service
     from cli.site import load_site, state_folder
 
@@ -40,6 +40,7 @@ def central(config: Config) -> None:
         policy=site.policy,
         settings=site.central,
         roster=site.roster,
+        destinations=site.notify,
     )
     with service(settings.state) as (stop, alive):
         run_central(settings, stop, alive)
@@ -51,7 +52,7 @@ def forget(
     config: Config,
     source: Annotated[str | None, typer.Option(help="Forget only this camera, reader or log of the box.")] = None,
 ) -> None:
-    """Stop waiting for a box that is gone, so that its zones raise alerts again. Its past events stay."""
+    """Stop waiting for a box that is gone, so that its doors no longer count on it. Its past events stay."""
     from central.operations.boxes import forget_box
     from cli.audited import open_audited
     from cli.terminal import note

@@ -29,10 +29,13 @@ ALTER TABLE channels ADD COLUMN started_s REAL NOT NULL DEFAULT 0;  -- when it w
 ALTER TABLE channels ADD COLUMN door_period INTEGER NOT NULL DEFAULT 0;  -- the last one that it has dealt with
 ALTER TABLE channels ADD COLUMN report TEXT NOT NULL DEFAULT '';  -- the last week that it has dealt with
 
--- Doors that a channel has been told are blind or impaired, and whose recovery it has yet to hear of.
+-- The state that a channel last heard of each door.
 CREATE TABLE sent_doors (
     channel TEXT NOT NULL REFERENCES channels ON DELETE CASCADE,
     zone TEXT NOT NULL,
     state TEXT NOT NULL,
     PRIMARY KEY (channel, zone)
 ) STRICT, WITHOUT ROWID;
+
+-- A new release judges the stored passages again. What it finds in old ones is not news.
+INSERT INTO counters (name, value) SELECT 'upgraded_track', coalesce(max(id), 0) FROM tracks;
