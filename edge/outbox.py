@@ -51,8 +51,10 @@ def _guarded(
                 if not is_damage(error):
                     raise
             outbox._db.close()
-            repair_outbox(outbox._folder)
-            outbox._db = store.open_outbox(outbox._folder)
+            try:
+                repair_outbox(outbox._folder)
+            finally:
+                outbox._db = store.open_outbox(outbox._folder)
             return method(outbox, *arguments, **keywords)
 
     return run

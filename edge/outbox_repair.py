@@ -26,7 +26,7 @@ def repair_outbox(folder: Path) -> None:
     try:
         apply_log(path)
         with path.open("rb") as stream, closing(create_draft(draft)) as db:
-            lost = _salvage(PageFile(stream, lambda: None), db)
+            lost = _salvage(PageFile(stream), db)
         replace_database(draft, path)
     except (OSError, sqlite3.DatabaseError) as error:
         draft.unlink(missing_ok=True)

@@ -56,7 +56,8 @@ def sync(path: Path) -> None:
 def move_into_place(draft: Path, path: Path) -> None:
     sync(draft)
     draft.replace(path)
-    sync(path.parent)
+    with suppress(OSError):  # some network shares cannot flush a folder
+        sync(path.parent)
 
 
 @contextmanager

@@ -10,8 +10,9 @@ from central.privacy import ledger
 from central.privacy.audit import AuditContext
 from central.privacy.erasure import reapply
 from central.store.audit import site_key
-from central.store.copies import copy_into, discard_copies, draft_folder, is_store
+from central.store.copies import DAMAGED, copy_into, discard_drafts, draft_folder, is_store
 from central.store.database import DAMAGE_ADVICE, FILE_NAME, mark_decided, open_store, transaction
+from central.store.repair import pass_every_cursor
 from central.store.revocations import AccountKind, copy_accounts, drop_revoked, fingerprints
 from formats.atomic import replacing_bytes
 from formats.salvage.files import check_pages, is_damage, replace_database
@@ -62,7 +63,8 @@ def restore_backup(backup: Path, state: Path) -> Restoration:
         if is_damage(error):
             raise InputError(f"{backup} is damaged. Use another backup.") from error
         raise InputError(f"{backup}: {error}. Check the room on central's disk, or use another.") from error
-    discard_copies(state)
+    discard_drafts(state)
+    shutil.rmtree(state / DAMAGED, ignore_errors=True)
     return restoration
 
 
@@ -81,6 +83,7 @@ def _bring_up_to_date(db: sqlite3.Connection, state: Path) -> Restoration:
     _keep_present_accounts(db, state)
     with transaction(db):
         revoked = drop_revoked(db, lambda fingerprint: _revocation(state, fingerprint).exists())
+        pass_every_cursor(db)
         mark_decided(db)
     return Restoration(reapply(db, state), revoked)
 

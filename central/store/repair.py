@@ -2,7 +2,6 @@
 
 import sqlite3
 import time
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,36 +16,43 @@ from protocol.errors import InputError
 
 # How far around a lost swipe or track nobody is accused. Raising it allows for slower doors, and hides more intruders.
 DOUBT_S = 120.0
+BLIND_REACH_S = 86_400  # the same before the first signal that is left, where nothing tells how many were lost
 ERASURE_TABLES = {"site_key", "tombstones", "erased_ids"}
 
 
 @dataclass(frozen=True)
 class Losses:
     tables: list[str]  # those that may have lost rows
-    tracks: int
-    signals: int
+    events: int  # tracks and signals that are known to be lost
 
 
-def salvage_store(damaged: Path, draft: Path, on_page: Callable[[], None]) -> Losses:
+def salvage_store(damaged: Path, draft: Path) -> Losses:
     with damaged.open("rb") as stream, closing(create_draft(draft)) as db:
-        pages = PageFile(stream, on_page)
+        pages = PageFile(stream)
         source = DamagedFile(pages)
         if not source.roots:
-            raise InputError(
-                f"Nothing can be read of {damaged}. Stop central and restore a backup, or delete the file."
-            )
+            raise InputError(f"Nothing can be read of {damaged}. Restore a backup, or delete it to start afresh.")
         migrate(db, SCHEMA, up_to=pages.user_version or _likeliest_format(set(source.roots)))
         with transaction(db):
             tables = source.copy_into(db)
-            tracks = [entry.values for entry in source.lost_entries(db, "tracks", "tracks_by_zone")]
-            signals = [entry.values for entry in source.lost_entries(db, "signals", "signals_by_zone")]
-        drop_dangling_rows(db)
+            lost = [
+                entry for table in ("tracks", "signals") for entry in source.lost_entries(db, table, f"{table}_by_zone")
+            ]
+        tables |= drop_dangling_rows(db)
         migrate(db, SCHEMA)
         with transaction(db):
-            for zone, *_, start_s, _ in tracks + signals:
-                _doubt(db, zone, start_s)
-            _make_consistent(db, set(tables))
-    return Losses(tables, len(tracks), len(signals))
+            for _, (zone, *_, start_s, _) in lost:
+                if isinstance(start_s, int | float):
+                    _doubt(db, zone, start_s, start_s)
+            for since_s, until_s in _gaps_in_signals(db) if {"signals", "signals_by_zone"} <= source.damaged else ():
+                _doubt(db, None, since_s, until_s)
+            _make_consistent(db, tables)
+    return Losses(sorted(tables), len(lost))
+
+
+def pass_every_cursor(db: sqlite3.Connection) -> None:
+    """Make the next alert's revision higher than any that a consumer has seen. No count outruns the seconds."""
+    db.execute("UPDATE counters SET value = max(value, ?) WHERE name = 'revision'", (int(time.time()),))
 
 
 def set_site_key(db: sqlite3.Connection, key: bytes) -> None:
@@ -63,18 +69,28 @@ def _likeliest_format(names: set[str]) -> int:
     return min(differences, key=differences.__getitem__)
 
 
-def _doubt(db: sqlite3.Connection, zone: object, time_s: object) -> None:
-    """Without its swipe, an honest passage would look like an intruder's."""
-    if isinstance(time_s, int | float):
-        for box in column(db, "SELECT min(box) FROM coverage WHERE zone = ? GROUP BY role", (zone,)):
-            add_doubt(db, box, time_s - DOUBT_S, time_s + DOUBT_S)
+def _gaps_in_signals(db: sqlite3.Connection) -> list[tuple[float, float]]:
+    """Where signals may have been, when their index is damaged too: wherever their numbers skip, and at the end."""
+    return db.execute(
+        """SELECT before_s, start_s FROM (
+               SELECT id, start_s, lag(id, 1, 0) OVER rows AS before, lag(start_s, 1, start_s - ?) OVER rows AS before_s
+               FROM signals WINDOW rows AS (ORDER BY id)) WHERE id != before + 1
+           UNION ALL SELECT coalesce((SELECT max(start_s) FROM signals), 0), max(start_s) FROM tracks HAVING count(*)""",
+        (BLIND_REACH_S,),
+    ).fetchall()
+
+
+def _doubt(db: sqlite3.Connection, zone: object, since_s: float, until_s: float) -> None:
+    """Without its swipe, an honest passage would look like an intruder's. A zone of None stands for all."""
+    for box in column(db, "SELECT DISTINCT box FROM coverage WHERE zone = coalesce(?, zone)", (zone,)):
+        add_doubt(db, box, min(since_s, until_s) - DOUBT_S, max(since_s, until_s) + DOUBT_S)
 
 
 def _make_consistent(db: sqlite3.Connection, damaged: set[str]) -> None:
     db.execute("UPDATE tracks SET model = NULL WHERE model NOT NULL AND id NOT IN (SELECT track FROM vectors)")
     db.execute("INSERT OR IGNORE INTO faces (track, filter, thumbnail) SELECT id, x'', x'' FROM tracks")
-    if "counters" in damaged:  # a revision must pass every cursor, and the time is higher than any count
-        db.execute("UPDATE counters SET value = max(value, ?) WHERE name = 'revision'", (int(time.time()),))
+    if "counters" in damaged:
+        pass_every_cursor(db)
     if damaged & ERASURE_TABLES:  # so that the whole ledger is applied again
         db.execute("DELETE FROM finished_erasures")
     mark_decided(db)

@@ -1,7 +1,6 @@
 """Tell whether a SQLite file is damaged, and put a new one in its place."""
 
 import sqlite3
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -22,10 +21,9 @@ def is_damage(error: BaseException | None) -> bool:
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or is_damage(error.__cause__)
 
 
-def check_pages(file: Path, alive: Callable[[], None] = lambda: None) -> None:
+def check_pages(file: Path) -> None:
     """Read every page, and raise an error that `is_damage` if one is bad."""
     with closing(sqlite3.connect(file, timeout=60)) as db:
-        db.set_progress_handler(alive, 100_000)
         if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
             raise CorruptionError("database disk image is malformed")
 

@@ -6,7 +6,7 @@ can, but Python's module does not include it.
 
 import os
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
 PAGE_BYTES = 4096  # SQLite's default, which neither store changes
@@ -32,9 +32,8 @@ class BTreePage(NamedTuple):
 
 
 class PageFile:
-    def __init__(self, stream: BinaryIO, on_page: Callable[[], None]) -> None:
+    def __init__(self, stream: BinaryIO) -> None:
         self._descriptor = stream.fileno()
-        self._on_page = on_page
         self.page_count = os.fstat(self._descriptor).st_size // PAGE_BYTES
 
     @property
@@ -100,7 +99,6 @@ class PageFile:
         return bytes(payload[:size])
 
     def _read(self, number: int) -> bytes:
-        self._on_page()
         try:
             return os.pread(self._descriptor, PAGE_BYTES, (number - 1) * PAGE_BYTES)
         except OSError:  # a bad sector, or no such page

@@ -42,7 +42,7 @@ class DamagedFile:
         self.roots = {name: root for orphan in self._orphans for name, root in self._schema_rows(orphan)}
         self.damaged: set[str] = set()  # tables and indexes that may have lost records; known once they are read
 
-    def copy_into(self, db: sqlite3.Connection) -> list[str]:
+    def copy_into(self, db: sqlite3.Connection) -> set[str]:
         """Return the tables that may have lost rows. Foreign keys must be off."""
         trees = db.execute("SELECT name, tbl_name FROM sqlite_schema WHERE rootpage AND name != 'sqlite_sequence'")
         tables = dict(trees)
@@ -50,7 +50,7 @@ class DamagedFile:
         self._adopt_orphans(layouts)
         for table in set(tables.values()):
             self._copy_table(db, table, layouts[table])
-        return sorted(self.damaged & set(tables.values()))
+        return self.damaged & set(tables.values())
 
     def lost_entries(self, db: sqlite3.Connection, table: str, index: str) -> Iterator[Record]:
         """After `copy_into`, what an index still knows of rows that were lost: its columns, then the rowid."""
@@ -101,18 +101,21 @@ class DamagedFile:
                 self.damaged.add(table)
 
 
-def drop_dangling_rows(db: sqlite3.Connection) -> None:
-    """Treat each lost row as deleted: do what the foreign keys that point to it say, and turn them on."""
+def drop_dangling_rows(db: sqlite3.Connection) -> set[str]:
+    """Turn foreign keys on, and do what they say for each lost row. Return the tables that pointed to one."""
     db.execute("PRAGMA foreign_keys = ON")
     keys = db.execute(
         """SELECT child.name, "table", on_delete, group_concat("from"), coalesce(group_concat("to"), (
                SELECT group_concat(name) FROM (SELECT name FROM pragma_table_info("table") WHERE pk ORDER BY pk)))
            FROM sqlite_schema AS child, pragma_foreign_key_list(child.name) WHERE type = 'table' GROUP BY 1, id"""
     )
+    changed = set()
     for child, parent, on_delete, columns, parent_columns in keys.fetchall():
         change = f"UPDATE {child} SET {columns} = NULL" if on_delete == "SET NULL" else f"DELETE FROM {child}"
         dangling = f"({columns}) NOT IN (SELECT {parent_columns} FROM {parent})"
-        db.execute(f"{change} WHERE coalesce({columns}, NULL) NOT NULL AND {dangling}")
+        if db.execute(f"{change} WHERE coalesce({columns}, NULL) NOT NULL AND {dangling}").rowcount:
+            changed.add(child)
+    return changed
 
 
 def _layout(db: sqlite3.Connection, name: str, table: str) -> Layout:

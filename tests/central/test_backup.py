@@ -7,7 +7,7 @@ import pytest
 
 from central.operations.backup import back_up, restore_backup, revoke
 from central.privacy.audit import AuditContext
-from central.store.database import open_store, wipe_deleted
+from central.store.database import counter, open_store, wipe_deleted
 from formats import atomic
 from protocol.errors import InputError
 from tests import released
@@ -92,6 +92,15 @@ def test_a_restore_revives_no_removed_account_old_password_or_session(context, t
     assert sorted(restored.revoked) == (["token metrics", "user officer", "user reader"] if store_is_lost else [])
     with closing(open_store(context.folder)) as db:
         assert db.execute("SELECT * FROM sessions").fetchall() == []
+
+
+def test_alerts_after_a_restore_come_after_every_revision_that_was_given_out(context, tmp_path):
+    back_up(context, tmp_path / "backup.db")
+    context.db.execute("UPDATE counters SET value = 5000 WHERE name = 'revision'")
+    context.db.close()
+    restore_backup(tmp_path / "backup.db", context.folder)
+    with closing(open_store(context.folder)) as db:
+        assert counter(db, "revision") > 5000
 
 
 def test_a_new_machines_empty_store_does_not_displace_the_backups_accounts(context, tmp_path):

@@ -78,14 +78,16 @@ def test_after_any_bad_page_the_store_is_sound_and_names_what_it_lost(file, whol
         assert len(left["tracks"]) > len(whole["tracks"]) / 2
 
 
-@pytest.mark.parametrize("table", ["signals", "tracks"])
-def test_nobody_is_accused_for_a_lost_event_and_a_later_thief_still_is(tmp_path, table):
+@pytest.mark.parametrize("trees", [["signals"], ["tracks"], ["signals", "signals_by_zone"]])
+def test_nobody_is_accused_for_a_lost_event_and_a_later_thief_still_is(tmp_path, trees):
     world = World(noise=0.4).routine(rounds=24)
     (theft,) = world.enter(50, cards={50: badge(2)})
+    world.routine(rounds=1)
     with closing(open_store(tmp_path)) as db:
         world.store(db)
-    overwrite(tmp_path / "central.db", first_leaf(tmp_path / "central.db", table))
-    assert f"missing from {table}" in repair_if_damaged(tmp_path)
+    for page in [first_leaf(tmp_path / "central.db", tree) for tree in trees]:
+        overwrite(tmp_path / "central.db", page)
+    assert trees[0] in repair_if_damaged(tmp_path)
     with closing(open_store(tmp_path)) as db:
         rebuild(db, POLICY, world.now_s)
         assert list(alerts(db)) == [theft.name]
@@ -126,6 +128,6 @@ def test_commits_that_were_only_in_the_log_are_kept(file, tmp_path):
 
 def test_a_file_with_nothing_readable_is_left_for_a_restore(tmp_path):
     (tmp_path / "central.db").write_bytes(b"not a database" * 1000)
-    with pytest.raises(InputError, match="restore a backup"):
+    with pytest.raises(InputError, match="Restore a backup"):
         repair_if_damaged(tmp_path)
     assert (tmp_path / "central.db").stat().st_size == 14_000
