@@ -75,7 +75,8 @@ def _gaps_in_signals(db: sqlite3.Connection) -> list[tuple[float, float]]:
         """SELECT before_s, start_s FROM (
                SELECT id, start_s, lag(id, 1, 0) OVER rows AS before, lag(start_s, 1, start_s - ?) OVER rows AS before_s
                FROM signals WINDOW rows AS (ORDER BY id)) WHERE id != before + 1
-           UNION ALL SELECT coalesce((SELECT max(start_s) FROM signals), 0), max(start_s) FROM tracks HAVING count(*)""",
+           UNION ALL SELECT coalesce((SELECT max(start_s) FROM signals), 0), max(start_s)
+           FROM tracks HAVING count(*)""",
         (BLIND_REACH_S,),
     ).fetchall()
 

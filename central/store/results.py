@@ -29,7 +29,7 @@ def identity_rows(db: sqlite3.Connection) -> sqlite3.Cursor:
 def alert_rows(db: sqlite3.Connection, since_s: float, until_s: float) -> sqlite3.Cursor:
     return db.execute(
         f"""SELECT alerts.time_s, alerts.zone, kind, badge AS id, tracks.name AS track, alerts.name AS alert, severity,
-                NULL AS chance, {holder_name_sql("alerts.badge", "alerts.time_s")} AS name,
+                round(chance, 4) AS chance, {holder_name_sql("alerts.badge", "alerts.time_s")} AS name,
                 reviews.status AS review, reviews.made_by AS reviewer, {NOTES_SQL} AS note
             FROM alerts JOIN tracks ON tracks.id = alerts.track LEFT JOIN reviews ON reviews.alert = alerts.name
             WHERE {REPORTED_SQL} AND alerts.time_s >= ? AND alerts.time_s < ? ORDER BY alerts.time_s, alerts.name""",

@@ -67,9 +67,10 @@ def test_an_alert_carries_its_holder_review_and_notes(db, tmp_path):
     theft = "FROM alerts WHERE kind = 'wrong-face'"
     db.execute(f"INSERT INTO reviews (alert, status, made_by, made_s) SELECT name, 'dismissed', 'officer', 0 {theft}")
     db.execute(f"INSERT INTO notes (alert, text, made_by, made_s) SELECT name, '=lent', 'officer', 0 {theft}")
-    assert [row[-4:] for row in written(db, tmp_path, "alerts.csv")[1:]] == [
-        ["<b>Holder A", "dismissed", "officer", "'=lent"],
-        ["", "", "", ""],
+    db.execute("UPDATE alerts SET chance = iif(kind = 'wrong-face', 0.987654, NULL)")
+    assert [row[-5:] for row in written(db, tmp_path, "alerts.csv")[1:]] == [
+        ["0.9877", "<b>Holder A", "dismissed", "officer", "'=lent"],
+        ["", "", "", "", ""],
     ]
 
 

@@ -82,7 +82,7 @@ def test_after_any_bad_page_the_store_is_sound_and_names_what_it_lost(file, whol
 def test_nobody_is_accused_for_a_lost_event_and_a_later_thief_still_is(tmp_path, trees):
     world = World(noise=0.4).routine(rounds=24)
     (theft,) = world.enter(50, cards={50: badge(2)})
-    world.routine(rounds=1)
+    world.routine(rounds=1).now_s += 600
     with closing(open_store(tmp_path)) as db:
         world.store(db)
     for page in [first_leaf(tmp_path / "central.db", tree) for tree in trees]:

@@ -22,7 +22,7 @@ from tests.edge.test_outbox import due
 from tests.parcels import START_S, coverage, swipe, track
 
 LISTED = replace(POLICY, privacy=Privacy(learn="listed"))
-RENAMED_TABLES = {}
+RENAMED_TABLES = {"keepsakes": "retained_tracks"}
 
 
 def columns(db):
