@@ -13,9 +13,7 @@ import numpy as np
 
 from central.inference.conclusions import Conclusions, Memory, Verdicts
 from central.inference.metric import Metric
-from central.inference.results import (
-    ProposedAlert,
-)
+from central.store.alert_records import record_alerts
 from central.store.database import counter, transaction
 
 # Raising it writes each page of an index fewer times, and keeps ingest waiting for longer.
@@ -49,7 +47,7 @@ class Snapshot:
 
 
 def save_conclusions(db: sqlite3.Connection, snapshot: Snapshot, conclusions: Conclusions, now_s: float) -> None:
-    save_verdicts(db, snapshot, conclusions.verdicts, now_s)
+    _save_events(db, snapshot, conclusions.verdicts)
     bodies = [(model, msgspec.msgpack.encode(memory, enc_hook=_pack)) for model, memory in conclusions.memories.items()]
     bodies += [
         (model + METRIC, msgspec.msgpack.encode(memory.knowledge.metric, enc_hook=_pack))
@@ -57,6 +55,7 @@ def save_conclusions(db: sqlite3.Connection, snapshot: Snapshot, conclusions: Co
     ]
     with snapshot.writing(db):
         _save_identities(db, conclusions)
+        record_alerts(db, conclusions.verdicts.proposals, now_s, snapshot.revision, rebuilt=True)
         db.execute("DELETE FROM doors")
         db.executemany("INSERT INTO doors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", conclusions.doors)
         db.execute("DELETE FROM knowledge")
@@ -65,21 +64,17 @@ def save_conclusions(db: sqlite3.Connection, snapshot: Snapshot, conclusions: Co
 
 
 def save_verdicts(db: sqlite3.Connection, snapshot: Snapshot, verdicts: Verdicts, now_s: float) -> None:
+    _save_events(db, snapshot, verdicts)
+    with snapshot.writing(db):
+        record_alerts(db, verdicts.proposals, now_s, snapshot.revision, rebuilt=False)
+
+
+def _save_events(db: sqlite3.Connection, snapshot: Snapshot, verdicts: Verdicts) -> None:
     """Events that retention has removed meanwhile are passed over."""
     put_track = "SELECT id, ?2, ?3, ?4, ?5, ?6 FROM tracks WHERE id = ?1"
     put_swipe = "SELECT id, ?2, (SELECT id FROM tracks WHERE id = ?3), ?4, ?5, ?6 FROM signals WHERE id = ?1"
     _save_changed(db, snapshot, "track_verdicts", "track", put_track, verdicts.tracks)
     _save_changed(db, snapshot, "swipe_verdicts", "signal", put_swipe, verdicts.swipes)
-    alerts = {alert.track: alert for alert in verdicts.proposals.alerts}
-    for tracks in _parts(sorted(verdicts.proposals.judged)):
-        rows = db.execute(f"SELECT * FROM alerts WHERE track {_IN_KEYS} AND withdrawn_s IS NULL", (json.dumps(tracks),))
-        standing = {row["track"]: tuple(row)[:7] for row in rows}
-        if changed := [
-            track for track in tracks if standing.get(track) != (alerts[track][:7] if track in alerts else None)
-        ]:
-            with snapshot.writing(db):
-                for track in changed:
-                    _save_alert(db, snapshot, track, alerts.get(track), now_s)
 
 
 def load_memories(db: sqlite3.Connection) -> dict[str, Memory]:
@@ -106,25 +101,6 @@ def _save_changed(
         if changed := [row for row in part if row not in same]:
             with snapshot.writing(db):
                 db.executemany(f"INSERT OR REPLACE INTO {table} {values}", changed)
-
-
-def _save_alert(
-    db: sqlite3.Connection, snapshot: Snapshot, track: int, alert: ProposedAlert | None, now_s: float
-) -> None:
-    """Raise, change or withdraw a track's alert, unless later evidence has done so already."""
-    if db.execute("SELECT 1 FROM alerts WHERE track = ? AND revision > ?", (track, snapshot.revision)).fetchone():
-        return
-    db.execute("UPDATE counters SET value = value + 1 WHERE name = 'revision'")
-    revision = counter(db, "revision")
-    if alert is None:
-        db.execute("UPDATE alerts SET withdrawn_s = ?, revision = ? WHERE track = ?", (now_s, revision, track))
-        return
-    db.execute(
-        """INSERT INTO alerts (name, time_s, zone, kind, badge, track, severity, raised_s, revision)
-           SELECT ?1, ?2, ?3, ?4, ?5, id, ?7, ?8, ?9 FROM tracks WHERE id = ?6
-           ON CONFLICT DO UPDATE SET kind = ?4, badge = ?5, severity = ?7, withdrawn_s = NULL, revision = ?9""",
-        (*alert[:7], now_s, revision),
-    )
 
 
 def _save_identities(db: sqlite3.Connection, conclusions: Conclusions) -> None:

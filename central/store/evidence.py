@@ -170,7 +170,9 @@ def _corrections(
     db: sqlite3.Connection, place: Mapping[int, int], among: Mapping[str, str] | None
 ) -> tuple[list[Correction], list[int]]:
     """The corrections in force, those that keepsakes stand for among them, and the keepsakes' places."""
-    kept = db.execute(f"SELECT track, badge FROM keepsakes WHERE {_among('track', among)}", among or {}).fetchall()
+    kept = db.execute(
+        f"SELECT track, badge FROM retained_tracks WHERE {_among('track', among)}", among or {}
+    ).fetchall()
     said = db.execute(
         f"""SELECT kind, track, coalesce(badge, ''), coalesce(other_track, track) FROM corrections
             WHERE undone_s IS NULL AND {_among("track", among)} ORDER BY id""",
