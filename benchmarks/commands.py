@@ -1,5 +1,6 @@
 """The one-off commands, as whole processes, on small and large inputs."""
 
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -7,13 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.campus import FULL, HUNDREDTH, TENTH, stored
+from benchmarks.campus import FULL, HUNDREDTH, POLICY, TENTH, stored
 from benchmarks.harness import Bench, Figure, command_cost, cpu_s, python_cost
 from benchmarks.traffic import Size
-from central.export.report import write_report
+from central.export.manager import manager_page
 from central.store.database import open_store
 from demo import orl
-from demo.script import TIMEZONE
 from demo.staging import Walk, render_clip
 from formats.csv_output import write_table
 
@@ -79,6 +79,6 @@ def _export(bench: Bench, size: Size) -> Iterator[Figure]:
     yield Figure(f"export: {size.tracks:,} tracks", cost.cpu_s, "CPU s")
     yield Figure(f"export: {size.tracks:,} tracks, peak memory", cost.peak_mb, "MB")
     with closing(open_store(state)) as db:
-        report_s = cpu_s(lambda: write_report(db, out / "report.html", TIMEZONE, ()))
-    yield Figure(f"report: {size.tracks:,} tracks", report_s, "CPU s")
-    yield Figure(f"report: {size.tracks:,} tracks, size", (out / "report.html").stat().st_size / 1e6, "MB")
+        report_s = cpu_s(lambda: manager_page(db, POLICY, None, None, time.time()))
+    yield Figure(f"manager's report: {size.tracks:,} tracks", report_s, "CPU s")
+    yield Figure(f"manager's report: {size.tracks:,} tracks, size", (out / "report.html").stat().st_size / 1e6, "MB")
