@@ -56,7 +56,8 @@ class WebhookSender:
     def step(self, now_s: float) -> None:
         timezone = self._phrasing.timezone
         for alert in self._channel.due_alerts(now_s):
-            self._post(alert_fields(alert, timezone), self._phrasing.alerts([alert]))
+            more = {"chance": alert.chance, "incident": alert.incident, "video": alert.video_url or None}
+            self._post(alert_fields(alert, timezone) | more, self._phrasing.alerts([alert]))
             self._channel.sent_alerts([alert])
         for period in self._channel.due_doors(now_s):
             fields = {

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
+from central.alert_changes import GROUNDS
 from central.alert_kinds import SEVERITIES, AlertKind
 from central.store.deliveries import ChangedAlert
 from central.store.doors import DoorPeriod
@@ -17,10 +18,11 @@ from protocol.health import DOOR_STATES, OFF_STATES
 MOST_LINES = 5  # of a burst; the rest are counted
 LONGEST_QUOTE = 240
 DEEDS = {
-    AlertKind.WRONG_FACE: "someone other than its holder seems to have used card {card}",
+    AlertKind.WRONG_FACE: "someone other than its holder seems to have used {card}",
     AlertKind.TAILGATE: "someone followed others in without a swipe",
     AlertKind.UNBADGED: "someone came in alone without a swipe",
 }
+LOST_CARD = "someone used {card}, which is marked as lost,"
 # What some chat service reads as a mention, a tag, a link, an emoji or emphasis.
 _MARKUP = re.compile(r"[<>@\[\]{}*`~|\\$]|(?<![^\W_])_|_(?![^\W_])|[#&](?=[#\w])(?!\d)|:(?=[^\s\d])|\.(?=[^\W\d]{2})")
 _FULL_WIDTH = 0xFEE0  # from an ASCII character to its full-width twin
@@ -31,6 +33,7 @@ class Notice(NamedTuple):
     text: str
     link: str
     urgent: bool
+    video: str = ""  # a link into the recorder
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Phrasing:
         if len(alerts) == 1:
             title = f"Doorsight: {alerts[0].kind} alert{'' if raised else ' withdrawn'}"
             link = f"{self.console_url}/alert?{urlencode({'alert': alerts[0].name})}"
-            return Notice(title, self._alert(alerts[0]), link, bool(raised))
+            return Notice(title, self._alert(alerts[0]), link, bool(raised), alerts[0].video_url)
         counts = Counter("withdrawn" if alert.withdrawn else alert.kind for alert in alerts)
         summary = f"{len(alerts)} alerts ({', '.join(f'{count} {kind}' for kind, count in counts.most_common())})"
         gravest = sorted(alerts, key=lambda each: (each.withdrawn, -SEVERITIES.index(each.severity), not each.badge))
@@ -82,10 +85,15 @@ class Phrasing:
     def _alert(self, alert: ChangedAlert) -> str:
         place = f"at {self._quoted(alert.zone)} on {self._time(alert.time_s, '%H:%M:%S')}"
         if alert.withdrawn:
-            return f"Withdrawn: later evidence cleared the {alert.kind} alert {place}."
-        holder = f" ({self._quoted(alert.holder)})" if self.names and alert.holder else ""
-        deed = DEEDS[AlertKind(alert.kind)].format(card=self._quoted(alert.badge or "") + holder)
-        return f"{alert.severity.capitalize()}: {deed} {place}."
+            ground = GROUNDS[alert.ground] if alert.ground else "Later evidence cleared it."
+            return f"Withdrawn: the {alert.kind} alert {place}. {ground}"
+        deed = DEEDS[AlertKind(alert.kind)]
+        if alert.kind == AlertKind.WRONG_FACE:
+            card = f"card {self._quoted(alert.badge)}" if alert.badge else "a card"
+            card += f" ({self._quoted(alert.holder)})" if self.names and alert.holder else ""
+            deed = (LOST_CARD if alert.lost else deed).format(card=card)
+        notes = " The reader refused it." * alert.refused + " Was the card reissued?" * alert.asks_reissue
+        return f"{alert.severity.capitalize()}: {deed} {place}.{notes}"
 
     def _change(self, period: DoorPeriod) -> str:
         since = self._time(period.since_s, "%H:%M")

@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from urllib.parse import quote
 
 from apprise import Apprise, AppriseAsset, AppriseAttachment, NotifyBase, NotifyFormat, NotifyType, OverflowMode
 from apprise.attachment.memory import AttachMemory
@@ -14,6 +15,7 @@ from protocol.errors import InputError
 TIMEOUT_S = 15.0
 # The services that are known to show a message as it is. Any other may read markup and mentions in it.
 PLAIN_SCHEMES = frozenset(("mailto", "mailtos", "syslog", "rsyslog", "json", "jsons", "xml", "xmls", "form", "forms"))
+URL_SIGNS = "%/:?&=#+,;!$"  # any other could end a link in some markup
 SOCKET_ERROR = "Socket Exception"
 
 # Its log can quote a URL, so it goes nowhere. `send` picks the cause of a failure from it.
@@ -47,14 +49,16 @@ class AppriseService:
         self._apprise, self._format = Apprise(plugin, asset), plugin.resolve_format(NotifyFormat.TEXT)
         self.name = str(plugin.service_name)
         self._scheme = url.partition(":")[0].lower()
-        self.plain = self._scheme in PLAIN_SCHEMES
+        self.plain = self._scheme in PLAIN_SCHEMES and self._format != NotifyFormat.MARKDOWN
         self.takes_files = bool(plugin.attachment_support)
 
     def send(self, notice: Notice, page: str = "") -> str:
         """Attach any `page` as report.html. Return why some recipients missed it, or raise if all did."""
-        body, body_format = f"{notice.text}\n{notice.link}", NotifyFormat.TEXT
-        if self._format == NotifyFormat.MARKDOWN:  # Apprise would escape the link, and the text has no markup left
-            body, body_format = "\n\n".join([*notice.text.split("\n"), f"[Open]({notice.link})"]), self._format
+        links = {"Open": notice.link} | ({"Video": quote(notice.video, URL_SIGNS)} if notice.video else {})
+        body, body_format = "\n".join([notice.text, *links.values()]), NotifyFormat.TEXT
+        if self._format == NotifyFormat.MARKDOWN:  # Apprise would escape the links, and the text has no markup left
+            lines = [*notice.text.split("\n"), " ".join(f"[{label}]({link})" for label, link in links.items())]
+            body, body_format = "\n\n".join(lines), self._format
         files = AppriseAttachment(AttachMemory(page, "report.html", "text/html")) if page else None
         logs: list[tuple[str, str]] = []
         result = self._apprise.notify(

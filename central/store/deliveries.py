@@ -4,10 +4,24 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from central.alert_changes import Ground
 from central.alert_kinds import Severity
 from central.store.database import transaction
 from central.store.doors import PERIOD_COLUMNS, DoorPeriod
+from central.store.lists import among, listed
 from central.store.roster import holder_name_sql
+
+_ALERTS_SQL = f"""
+    SELECT alerts.name, revision, alerts.time_s, raised_s, alerts.zone, camera, tracks.name, kind, alerts.severity,
+        chance, coalesce(incident, alerts.name), coalesce(url, ''), badge,
+        {holder_name_sql("alerts.badge", "alerts.time_s")}, refused, lost, asks_reissue, withdrawn_s IS NOT NULL,
+        ground, alerts.name IN (SELECT alert FROM reviews WHERE status = 'dismissed'),
+        CASE WHEN tracks.id <= (SELECT value FROM counters WHERE name = 'upgraded_track') THEN raised_s
+             WHEN continuous THEN alerts.time_s ELSE stored_s END - alerts.time_s,
+        sent_alerts.severity
+    FROM alerts JOIN tracks ON tracks.id = alerts.track LEFT JOIN track_videos USING (track)
+    LEFT JOIN sources ON (sources.zone, sources.box, source, role) = (tracks.zone, tracks.box, camera, 'camera')
+    LEFT JOIN sent_alerts ON alert = alerts.name AND channel = ?1"""
 
 
 class ChangedAlert(NamedTuple):
@@ -20,9 +34,16 @@ class ChangedAlert(NamedTuple):
     track: str
     kind: str
     severity: Severity
-    badge: str | None
+    chance: float | None
+    incident: str
+    video_url: str
+    badge: str | None  # wrong-face only, and not once its holder has been erased
     holder: str
+    refused: bool
+    lost: bool
+    asks_reissue: bool
     withdrawn: bool
+    ground: Ground | None
     dismissed: bool
     imported_after_s: float  # how old its footage was when it reached central; 0 from a live camera, however late
     sent_severity: Severity | None  # as this destination last heard it
@@ -45,19 +66,12 @@ def open_channel(db: sqlite3.Connection, channel: str, now_s: float) -> float:
 
 def changed_alerts(db: sqlite3.Connection, channel: str, limit: int) -> list[ChangedAlert]:
     """The alerts past the channel's cursor, in the order of their last change."""
-    rows = db.execute(
-        f"""SELECT alerts.name, revision, alerts.time_s, raised_s, alerts.zone, camera, tracks.name, kind,
-                alerts.severity, badge, {holder_name_sql("alerts.badge", "alerts.time_s")}, withdrawn_s IS NOT NULL,
-                alerts.name IN (SELECT alert FROM reviews WHERE status = 'dismissed'),
-                CASE WHEN track <= (SELECT value FROM counters WHERE name = 'upgraded_track') THEN raised_s
-                     WHEN continuous THEN alerts.time_s ELSE stored_s END - alerts.time_s,
-                sent_alerts.severity
-            FROM alerts JOIN tracks ON tracks.id = track
-            LEFT JOIN sources ON (sources.zone, sources.box, source, role) = (tracks.zone, tracks.box, camera, 'camera')
-            LEFT JOIN sent_alerts ON alert = alerts.name AND channel = ?1
-            WHERE revision > (SELECT revision FROM channels WHERE name = ?1) ORDER BY revision LIMIT ?2""",
-        (channel, limit),
-    )
+    condition = "revision > (SELECT revision FROM channels WHERE name = ?1) ORDER BY revision LIMIT ?2"
+    return [ChangedAlert(*row) for row in db.execute(f"{_ALERTS_SQL} WHERE {condition}", (channel, limit))]
+
+
+def alerts_named(db: sqlite3.Connection, names: Iterable[str]) -> list[ChangedAlert]:
+    rows = db.execute(f"{_ALERTS_SQL} WHERE alerts.name {among('?2')}", (None, listed(names)))
     return [ChangedAlert(*row) for row in rows]
 
 

@@ -7,7 +7,9 @@ import pytest
 
 from central.notify.senders import MESSAGES_A_PAUSE, PAUSE_S
 from central.notify.webhook import DeliveryError
+from central.store.videos import store_video
 from protocol.settings import Broker
+from protocol.video import VideoLink
 from tests.notify.outside import run
 from tests.privacy.lobby import DAY_S, START_S
 from tests.services.processes import doorsight, write_site
@@ -39,6 +41,33 @@ def test_an_email_is_a_sentence_and_a_link_and_names_the_holder_only_if_asked(ou
         f"High: someone other than its holder seems to have used card {card} at north on Mon 2 Feb at 03:40:00.",
         f"https://central.example.org/alert?alert={alert}",
     ]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ("refused = 1", "03:40:00. The reader refused it."),
+        ("lost = 1", "someone used card 4711, which is marked as lost, at north"),
+        ("asks_reissue = 1", "Was the card reissued?"),
+        ("badge = NULL", "seems to have used a card at north"),
+    ],
+)
+def test_a_message_says_what_is_special_about_the_card_and_links_to_the_video(outside, web, url, change, words):
+    outside.lobby.revise(theft(outside), change)
+    store_video(outside.lobby.db, 1, VideoLink(url="https://nvr.example.org/play?t=(1)"))
+    run(outside.sender(url), 0)
+    assert words in texts(web)[0] and texts(web)[0].endswith("\nhttps://nvr.example.org/play?t=%281%29")
+
+
+def test_a_withdrawal_says_why_and_goes_only_where_the_alert_went(outside, web, url):
+    told = theft(outside)
+    run(outside.sender(url), 0)
+    for alert in (told, theft(outside, 60)):
+        outside.lobby.revise(alert, "withdrawn_s = 1, ground = 'late-swipe'")
+    run(outside.sender(url), 100)
+    assert texts(web)[1].splitlines()[0] == (
+        "Withdrawn: the wrong-face alert at north on Mon 2 Feb at 03:40:00. This person's swipe arrived late."
+    )
 
 
 @pytest.mark.parametrize(
