@@ -51,8 +51,8 @@ def salvage_store(damaged: Path, draft: Path) -> Losses:
 
 
 def pass_every_cursor(db: sqlite3.Connection) -> None:
-    """Make the next alert's revision higher than any that a consumer has seen. No count outruns the seconds."""
-    db.execute("UPDATE counters SET value = max(value, ?) WHERE name = 'revision'", (int(time.time()),))
+    """Make the next alert's revision higher than any that a consumer has seen. No count outruns the milliseconds."""
+    db.execute("UPDATE counters SET value = max(value, ?) WHERE name = 'revision'", (time.time_ns() // 10**6,))
 
 
 def set_site_key(db: sqlite3.Connection, key: bytes) -> None:
@@ -90,8 +90,7 @@ def _doubt(db: sqlite3.Connection, zone: object, since_s: float, until_s: float)
 def _make_consistent(db: sqlite3.Connection, damaged: set[str]) -> None:
     db.execute("UPDATE tracks SET model = NULL WHERE model NOT NULL AND id NOT IN (SELECT track FROM vectors)")
     db.execute("INSERT OR IGNORE INTO faces (track, filter, thumbnail) SELECT id, x'', x'' FROM tracks")
-    if "counters" in damaged:
-        pass_every_cursor(db)
+    pass_every_cursor(db)
     if damaged & ERASURE_TABLES:  # so that the whole ledger is applied again
         db.execute("DELETE FROM finished_erasures")
     mark_decided(db)
