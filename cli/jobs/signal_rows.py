@@ -18,7 +18,7 @@ def csv_lines(signals: Iterable[Signal], timezone: ZoneInfo) -> Iterator[str]:
     yield "time,id,zone,result\n"
     for signal in signals:
         result = f"present until {iso(signal.end_s)}" if signal.kind == "wifi" else signal.result
-        yield f"{iso(signal.start_s)},{cell(signal.badge)},{cell(signal.zone)},{result}\n"
+        yield f"{iso(signal.start_s)},{signal.badge and cell(signal.badge)},{cell(signal.zone)},{result}\n"
 
 
 def json_lines(signals: Iterable[Signal], timezone: ZoneInfo) -> Iterator[str]:
@@ -27,7 +27,8 @@ def json_lines(signals: Iterable[Signal], timezone: ZoneInfo) -> Iterator[str]:
     for signal in signals:
         yield (
             f'{before}\n  {{"time": "{iso(signal.start_s)}", "id": {text(signal.badge)}, "zone": {text(signal.zone)}, '
-            f'"result": "{signal.result}", "end": "{iso(signal.end_s)}", "kind": "{signal.kind}"}}'
+            f'"result": "{signal.result}", "end": "{iso(signal.end_s)}", "kind": "{signal.kind}", '
+            f'"name": {text(signal.holder_name)}}}'
         )
         before = ","
     yield "\n]\n"

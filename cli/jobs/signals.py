@@ -18,6 +18,7 @@ from edge.signals.logs import LogFiles, Logs, tell_if_late
 from edge.signals.settings import LogSource
 from edge.uplink import Uplink
 from formats.access.settings import SignalSource
+from formats.access.tally import UNPADDED_ADVICE
 from formats.toml_file import explain_setting
 from protocol.errors import InputError
 from protocol.messages import Signal
@@ -27,7 +28,7 @@ UNLISTED_SOURCE = "import"
 
 
 def describe_source(
-    file: Path, site: Site | None, name: str | None, overrides: Mapping[str, str | None], columns: Sequence[str]
+    file: Path, site: Site | None, name: str | None, overrides: Mapping[str, object], columns: Sequence[str]
 ) -> LogFiles:
     """Lay the command's options over the [[signals]] table that describes the file."""
     timezone = site.timezone if site else ZoneInfo("UTC")
@@ -114,5 +115,9 @@ def _explain(log: LogReader, timezone: ZoneInfo) -> None:
     )
     if tally.without_seconds:
         note(f"  {tally.without_seconds:,} have no seconds, so each stands for its whole minute")
+    if tally.without_card:
+        note(f"  {tally.without_card:,} are entries with no card, such as by a fingerprint, a PIN or a buzzer")
+    if tally.unpadded:
+        note(f"  {tally.unpadded:,} UIDs lack leading zeros and fit several cards; {UNPADDED_ADVICE}")
     for line in tally.explain():
         note(f"  {line}")

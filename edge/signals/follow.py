@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from edge.signals.logs import LogFiles, tell_if_late
 from edge.signals.tail import LogPosition, Tail, stamp
@@ -37,11 +38,16 @@ class FollowedLogs:
         self._told: dict[Path, int] = {}  # how many kinds of skipped row have been reported
         self._absence = ""  # what to say if no file is found
         self._closed: Counter[str] = Counter()
-        self._promised: tuple[float, set[str]] | None = None  # up to when, and for which zones, `delay_s` has vouched
+        self._promised: float | None = None  # up to when `delay_s` has vouched
+        self._zones: set[str] = set()  # all that it has vouched for, since a quiet door is not in every file
+        self._zones_key = f"zones {self._settings.label}"
         self._kind: SignalKind = "wifi" if files.settings.format == "radius" else "swipe"
-        self._health = SourceHealth(name=self._settings.label, role=self._kind, state="starting")
+        self._health = replace(self._take_stock(missing=False), state="starting")
 
     def batches(self, stop: threading.Event, bookmarks: Mapping[str, str]) -> Iterator[Batch]:
+        self._marks.clear()
+        self._promised = None
+        self._zones = set(msgspec.json.decode(bookmarks.get(self._zones_key, "[]"), type=list[str]))
         try:
             while not stop.is_set():
                 for batch in self._look(bookmarks):
@@ -106,7 +112,7 @@ class FollowedLogs:
             self._close(path)
         elif still or self._settings.delay_s is not None:  # an export that is being written may lack any of its rows
             if newest:
-                self._keep_promise(tail, now_s)
+                yield from self._keep_promise(tail, now_s)
             yield from tail.vouch()
         if len(tail.log.tally.doubtful) > self._told.get(path, 0):
             self._told[path] = len(tail.log.tally.doubtful)
@@ -123,16 +129,19 @@ class FollowedLogs:
         self._kind = tail.log.kind
         return tail
 
-    def _keep_promise(self, tail: Tail, now_s: float) -> None:
+    def _keep_promise(self, tail: Tail, now_s: float) -> Iterator[Batch]:
         """With `delay_s`, silence means that nobody came, and the span goes on across a rotation."""
         if self._settings.delay_s is None or tail.log.waiting or self._faults:
             return
         spans, until_s = tail.log.spans, now_s - self._settings.delay_s
         if self._promised:
-            spans.saw(self._promised[0])
-            spans.zones |= self._promised[1]
+            spans.saw(self._promised)
         spans.saw(until_s)
-        self._promised = until_s, spans.zones
+        self._promised = until_s
+        spans.zones |= self._zones
+        if spans.zones != self._zones:
+            self._zones = set(spans.zones)
+            yield Batch(bookmark=(self._zones_key, msgspec.json.encode(sorted(self._zones)).decode()))
 
     def _close(self, path: Path, *, counted: bool = True) -> None:
         if tail := self._tails.pop(path, None):
@@ -148,6 +157,8 @@ class FollowedLogs:
             state="failing" if fault else "running",
             problem=fault or next((tail.log.problem for tail in self._tails.values() if tail.log.problem), ""),
             counts=dict(sum(map(_counts, self._tails.values()), self._closed)),
+            zones=tuple(sorted(self._files.zones.declared)),
+            continuous=self._settings.delay_s is not None,
         )
 
 

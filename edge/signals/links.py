@@ -14,28 +14,36 @@ from protocol.connection import Connection
 from protocol.settings import Broker
 
 OFFLINE = b"offline"
+OFFLINE_WORDS, ONLINE_WORDS = (OFFLINE, b"disconnected", b"false", b"0"), (b"online", b"connected", b"true", b"1")
 REOPEN_S = 1.0
 MAX_FRAME_BYTES = 256
 _FRAME_ENDS = re.compile(rb"[\r\n\x02\x03]")  # line ends, STX and ETX
 
 
 def listen_mqtt(settings: MqttReader, broker: Broker, stop: threading.Event) -> Iterator[ReaderPoll]:
-    offline = False
+    """A broker may grant a subscription and deliver nothing, so only what is heard shows that the reader can be."""
+    session, will, topic_heard = "", b"", False
+    # An ACL that passes the last will is taken to pass its neighbour too.
+    neighbours = len({topic.rpartition("/")[0] for topic in settings.topics}) == 1
     with Connection(broker, settings.topics) as connection:
         while not stop.is_set():
-            payloads = []
-            for message in connection.receive(VOUCH_INTERVAL_S):
+            payloads, messages = [], connection.receive(VOUCH_INTERVAL_S)
+            if session != (session := connection.session):
+                will, topic_heard = b"", False
+            for message in messages:
                 if message.topic != settings.topic:
-                    offline = message.payload.strip().lower() == OFFLINE
-                elif message.payload and not message.retained:  # a retained swipe is of unknown age
+                    will = message.payload.strip().lower()
+                    continue
+                topic_heard = True
+                if message.payload and not message.retained:  # a retained swipe is of unknown age
                     payloads.append((message.received_s, message.payload))
-            if offline or not connection.session:
-                problem = (
-                    "the reader is offline" if offline else connection.problem and f"no broker: {connection.problem}"
-                )
-                yield ReaderPoll(time.time(), "", payloads, problem)
+            if not session:
+                yield ReaderPoll(time.time(), "", payloads, connection.problem and f"no broker: {connection.problem}")
+            elif will in OFFLINE_WORDS:
+                yield ReaderPoll(time.time(), "", payloads, "the reader is offline. Check its power and network.")
             else:
-                yield ReaderPoll(time.time(), f"{connection.session} {connection.dropped}", payloads)
+                supervised = will in ONLINE_WORDS and (neighbours or topic_heard)
+                yield ReaderPoll(time.time(), f"{session} {connection.dropped}", payloads, supervised=supervised)
 
 
 def listen_serial(settings: SerialReader, stop: threading.Event) -> Iterator[ReaderPoll]:

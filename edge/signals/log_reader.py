@@ -1,5 +1,6 @@
 """One log file as it is being read."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,19 +8,18 @@ from typing import BinaryIO
 from zoneinfo import ZoneInfo
 
 from edge.signals.settings import LogSource
-from formats.access.columns import describe_layout, find_result_column, join_time, swipe_columns
+from formats.access.codes import TIME_CLOCK, find_codes
+from formats.access.columns import describe_layout, join_time, lay_out
 from formats.access.coverage import CoverageTracker
-from formats.access.settings import ColumnName
 from formats.access.swipes import SwipeMapper
 from formats.access.tally import RowTally
-from formats.access.wording import Wording
 from formats.access.zones import ZoneMap
+from formats.tables.header import Columns
 from formats.tables.table import Table
 from formats.tables.text import Lines, open_file
-from protocol.errors import InputError
 from protocol.messages import Signal, SignalKind
 
-_ATTLOG: dict[ColumnName, str | int] = {"id": 1, "time": 2}
+_ATTLOG = {"id": 1, "time": 2, "direction": 4}
 
 
 class LogReader(ABC):
@@ -45,8 +45,7 @@ class LogReader(ABC):
 
     @property
     def problem(self) -> str:
-        faults = self.tally.explain(only_doubtful=True)
-        return f"{self.path}: {'; '.join(faults[:3])}." if faults else ""
+        return f"{self.path}: {'; '.join(faults)}." if (faults := self.tally.faults) else ""
 
 
 class SwipeLog(LogReader):
@@ -56,10 +55,11 @@ class SwipeLog(LogReader):
         self, path: Path, file: BinaryIO, settings: LogSource, timezone: ZoneInfo, zones: ZoneMap, *, growing: bool
     ) -> None:
         self._settings, self._table = settings, _open_table(path, file, settings, growing=growing)
-        headings = self._table.picker.headings
-        self._mapper = SwipeMapper(str(path), settings, headings, timezone, zones, self._all_times)
+        picker = self._table.picker
+        codes = TIME_CLOCK if _is_attlog(path, settings) else find_codes(picker.samples)
+        self._mapper = SwipeMapper(str(path), settings, picker, codes, timezone, zones, self._all_times)
         super().__init__(path, self._table.lines, self._mapper.tally, self._mapper.spans)
-        self.layout = describe_layout(headings)
+        self.layout = describe_layout(picker.headings)
 
     @property
     def waiting(self) -> bool:
@@ -75,19 +75,12 @@ class SwipeLog(LogReader):
 
 
 def _open_table(path: Path, file: BinaryIO, settings: LogSource, *, growing: bool) -> Table:
-    attlog = settings.format == "attlog" or (settings.format is None and _is_attlog(path))
-    chosen = _ATTLOG | settings.columns if attlog else settings.columns
-    table = Table(path, file, swipe_columns(chosen), settings.encoding, growing=growing)
-    if "zone" not in table.picker.headings and not settings.zone:
-        raise InputError(
-            f"{path}: no column names the door. Set `zone` or columns.zone in [[signals]], or give --zone."
-        )
-    if "result" not in chosen and (heading := find_result_column(path, table.picker, Wording(settings))):
+    def open_with(columns: Columns) -> Table:
         file.seek(0)
-        columns = swipe_columns({**chosen, "result": int(heading) if heading.isdecimal() else heading})
         return Table(path, file, columns, settings.encoding, growing=growing)
-    return table
+
+    return lay_out(str(path), settings, open_with, _ATTLOG if _is_attlog(path, settings) else {})
 
 
-def _is_attlog(path: Path) -> bool:
-    return "attlog" in path.name.lower() and ".dat" in path.name.lower()
+def _is_attlog(path: Path, settings: LogSource) -> bool:
+    return settings.format == "attlog" or (not settings.format and bool(re.search(r"(?i)attlog.*\.dat", path.name)))

@@ -12,6 +12,7 @@ from edge.signals.log_reader import LogReader, SwipeLog
 from edge.signals.radius import RadiusLog, is_detail_file
 from edge.signals.settings import LogSource
 from edge.source import Batch
+from formats.access.coverage import END_MARGIN_S
 from formats.access.zones import ZoneMap
 from formats.tables.text import open_file
 from protocol.errors import InputError
@@ -19,9 +20,6 @@ from protocol.health import SourceHealth
 from protocol.messages import Signal
 
 BATCH_SIGNALS = 2_000
-# How far past its first and last rows a log vouches when no other export will follow. Raising it allows more alerts
-# at its two ends, where a swipe may lie just outside the export.
-MARGIN_S = 60
 
 
 class LogFiles:
@@ -29,7 +27,7 @@ class LogFiles:
 
     def __init__(self, settings: LogSource, timezone: ZoneInfo, known_zones: Iterable[str] = ()) -> None:
         self.settings, self.timezone = settings, settings.timezone or timezone
-        self._zones = ZoneMap(settings, known_zones)
+        self.zones = ZoneMap(settings, list(known_zones))
 
     def find(self) -> list[Path]:
         source = Path(self.settings.source)
@@ -46,7 +44,7 @@ class LogFiles:
     def open(self, path: Path, file: BinaryIO, *, growing: bool) -> LogReader:
         radius = self.settings.format == "radius" or (self.settings.format is None and is_detail_file(file))
         return (RadiusLog if radius else SwipeLog)(
-            path, file, self.settings, self.timezone, self._zones, growing=growing
+            path, file, self.settings, self.timezone, self.zones, growing=growing
         )
 
     @property
@@ -57,7 +55,7 @@ class LogFiles:
 class Logs:
     endless = False
 
-    def __init__(self, files: LogFiles, margin_s: float = MARGIN_S) -> None:
+    def __init__(self, files: LogFiles, margin_s: float = END_MARGIN_S) -> None:
         self.read: list[LogReader] = []
         self.share = 0.0  # of the work that is done
         self._files, self._margin_s, self._ended = files, margin_s, False
@@ -85,6 +83,7 @@ class Logs:
         return SourceHealth(
             name=self._files.settings.label,
             role=logs[-1].kind if logs else "swipe",
+            continuous=False,
             state="ended" if self._ended else "running",
             counts={
                 "signals": sum(log.tally.read for log in logs),

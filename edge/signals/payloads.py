@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from edge.signals.settings import ReaderSource
-from formats.access.cards import read_card
+from formats.access.cards import read_card, read_unpadded_card
 from formats.access.wording import Meaning, Wording
+from formats.tables.cells import MAX_NAME_CHARACTERS, NOBODY, tidy
 from formats.tables.jsonlines import read_members
+from protocol.messages import NO_CARD
 
 _TASMOTA_FIELDS = ("Wiegand.UID", "PN532.UID", "RDM6300.UID", "RC522.UID")
 _KEYPAD_BITS = ("4", "8")
@@ -15,13 +17,14 @@ _KEYPAD_BITS = ("4", "8")
 _LIKE_A_PIN = re.compile(r"\d{1,6}|[\d*#]*[*#][\d*#]*")
 _ESP_RFID_RESULTS: dict[str, Meaning] = {
     **dict.fromkeys(("Always", "Admin"), "granted"),
-    **dict.fromkeys(("Denied", "Disabled", "Expired"), "refused"),
+    **dict.fromkeys(("Denied", "Disabled", "Expired", "Wrong pin code"), "refused"),
 }
 
 
 class Card(NamedTuple):
     badge: str
     result: Literal["granted", "refused"]
+    holder_name: str = ""
 
 
 # "keypad" and "unreadable" may have opened the door; "other" is telemetry or a door event.
@@ -40,7 +43,17 @@ def read_payload(payload: bytes, settings: ReaderSource) -> Reading:
     if members.get(f"{field.rpartition('.')[0]}.Size".lstrip(".")) in _KEYPAD_BITS:
         return "keypad"
     text = members[field].removesuffix("h") if field == "Wiegand.UID" else members[field]  # Tasmota's mark for hex
-    return _card(text, _meaning(members, settings), settings, may_be_pin=settings.preset == "esp-rfid")
+    meaning = _meaning(members, settings)
+    if meaning == "released" or (settings.preset == "esp-rfid" and meaning == "granted" and not text.strip()):
+        return Card(NO_CARD, "granted")
+    if settings.preset != "esp-rfid":
+        return _card(text, meaning, settings, may_be_pin=False)
+    card, name = _card(text, meaning, settings, may_be_pin=True), tidy(members.get("username", ""))
+    return (
+        card._replace(holder_name=name[:MAX_NAME_CHARACTERS])
+        if isinstance(card, Card) and not NOBODY.fullmatch(name)
+        else card
+    )
 
 
 def _meaning(members: Mapping[str, str], settings: ReaderSource) -> Meaning | None:
@@ -57,7 +70,7 @@ def _meaning(members: Mapping[str, str], settings: ReaderSource) -> Meaning | No
 
 def _card(text: str, meaning: Meaning | None, settings: ReaderSource, *, may_be_pin: bool) -> Reading:
     text = text.strip()
-    if meaning == "ignored":
+    if meaning in ("ignored", "no entry", "door open"):
         return "other"
     if settings.pattern:
         match = re.fullmatch(settings.pattern, text)
@@ -67,7 +80,10 @@ def _card(text: str, meaning: Meaning | None, settings: ReaderSource, *, may_be_
     elif not re.fullmatch(r"[0-9A-Za-z:,/ _.@-]+", text) or re.search(r"\bpin\b", text, re.IGNORECASE):
         return "unreadable"
     try:
-        badge = read_card(text, settings.card)
+        if settings.preset == "esp-rfid":
+            badge = read_unpadded_card(text, settings.card, settings.uids)
+        else:
+            badge = read_card(text, settings.card)
     except ValueError:
         return "unreadable"
-    return Card(badge, meaning) if badge and meaning else "unreadable"
+    return Card(badge, meaning) if badge and (meaning == "granted" or meaning == "refused") else "unreadable"

@@ -62,7 +62,7 @@ class RadiusLog(LogReader):
         lines = Lines(path, file, settings.encoding, growing=growing)
         super().__init__(path, lines, RowTally(), CoverageTracker(timezone))
         self._settings, self._zones = settings, zones
-        self.spans.zones |= zones.configured | ({zones.of("")} - {""})
+        self.spans.zones |= zones.declared
         self._times = TimeReader(timezone, lambda: settings.day_order)
         self._sessions: dict[tuple[str, ...], WifiSession] = {}
         self._record: dict[str, str] = {}

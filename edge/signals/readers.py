@@ -4,14 +4,17 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from edge.signals.payloads import Card, read_payload
 from edge.signals.settings import ReaderSource
 from edge.source import Batch
-from formats.access.coverage import HOLE_MARGIN_S
+from formats.access.cards import UNPADDED
+from formats.access.liveness import Liveness
 from formats.access.swipes import make_signal
-from protocol.health import SourceHealth
-from protocol.messages import Coverage, Event, Signal
+from formats.access.tally import UNPADDED_ADVICE
+from protocol.health import SourceHealth, SourceState
+from protocol.messages import NO_CARD, Event, Signal
 
 VOUCH_INTERVAL_S = 0.25
 # How long a swipe may take to arrive. Raising it allows for a slower network, and delays every alert by as much.
@@ -19,9 +22,14 @@ TRANSIT_S = 0.25
 # A PIN this soon after a card belongs to that card's holder. Raising it allows for slower typists, and may take
 # someone who entered by PIN alone for a tailgater.
 PIN_AFTER_CARD_S = 15
-# A longer pause between two polls means that the box slept or its clock jumped.
-LONGEST_PAUSE_S = 5
+# A retained last will comes within this time of connecting, if there is one.
+STARTING_S = 5
 _UNREAD = "no message has held a card yet; check `field`, `pattern` and `card`. Up to six digits are taken for a PIN"
+_CHECK = "Check its power and network, its topic, and that the broker's ACL lets this box read that topic."
+_QUIET = (
+    "nothing shows that the reader is alive. Give it a last will and name that in `availability_topic`, or have it "
+    "publish a heartbeat; and check that the broker's ACL lets this box read its topic."
+)
 
 
 class ReaderPoll(NamedTuple):
@@ -31,6 +39,7 @@ class ReaderPoll(NamedTuple):
     link: str  # changes whenever messages may have been missed; empty while the reader cannot be heard
     payloads: Sequence[tuple[float, bytes]] = ()  # each with its time of arrival
     problem: str = ""
+    supervised: bool = True  # whether the link would show it if the reader died, as a last will does
 
 
 Listen = Callable[[threading.Event], Iterator[ReaderPoll]]
@@ -39,51 +48,76 @@ Listen = Callable[[threading.Event], Iterator[ReaderPoll]]
 class LiveReader:
     endless = True
 
-    def __init__(self, settings: ReaderSource, zone: str, listen: Listen) -> None:
+    def __init__(self, settings: ReaderSource, zone: str, timezone: ZoneInfo, listen: Listen) -> None:
         self._settings, self._zone, self._listen = settings, zone, listen
         self._counts: Counter[str] = Counter()
+        self._liveness = Liveness(timezone, 0, TRANSIT_S, heartbeat_s=settings.heartbeat_s)
+        self._liveness.tracker.zones.add(zone)
         self._last = ReaderPoll(0, "")
         self._shown_s: dict[Card, float] = {}  # when each recent card was last read
-        self._card_s = self._since_s = self._vouched_s = 0.0
+        self._card_s = self._linked_s = self._heard_s = self._vouched_s = 0.0
 
     def batches(self, stop: threading.Event, bookmarks: Mapping[str, str]) -> Iterator[Batch]:
-        for heard in self._listen(stop):
-            if heard.link != self._last.link or not 0 <= heard.time_s - self._last.time_s < LONGEST_PAUSE_S:
-                self._since_s = self._vouched_s = heard.time_s
-            problem = heard.problem if heard.problem != self._last.problem else ""
-            self._last = heard._replace(payloads=())
-            events: list[Event] = [signal for at_s, payload in heard.payloads if (signal := self._take(at_s, payload))]
-            events += self._vouch(heard)
+        self._last = ReaderPoll(0, "")
+        for poll in self._listen(stop):
+            if poll.link != self._last.link or not poll.link:
+                self._liveness.interrupt(poll.time_s)
+                self._linked_s, self._vouched_s = poll.time_s, 0
+            problem = poll.problem if poll.problem != self._last.problem else ""
+            self._last = poll._replace(payloads=())
+            events: list[Event] = [signal for at_s, payload in poll.payloads if (signal := self._take(at_s, payload))]
+            if poll.link and abs(poll.time_s - self._vouched_s) >= 0.8 * VOUCH_INTERVAL_S:
+                self._vouched_s = poll.time_s
+                events += self._liveness.report(self._settings.label, poll.time_s, promised=poll.supervised)
             if events or problem:
                 yield Batch(events, problem=problem or None)
 
     def health(self) -> SourceHealth:
-        last, counts = self._last, dict(self._counts)
-        unread = not counts.get("signals") and (counts.get("keypad") or counts.get("unreadable"))
+        counts = dict(self._counts)
+        state, problem = self._state(counts)
         return SourceHealth(
             name=self._settings.label,
             role="swipe",
-            state="running" if last.link else "failing" if last.problem else "starting",
-            problem=last.problem or (_UNREAD if unread else ""),
+            state=state,
+            problem=problem,
             counts=counts,
+            zones=(self._zone,),
+            continuous=True,
         )
 
+    def _state(self, counts: Mapping[str, int]) -> tuple[SourceState, str]:
+        last = self._last
+        if not last.link:
+            return "failing" if last.problem else "starting", last.problem
+        if not counts.get("signals") and (counts.get("keypad") or counts.get("unreadable")):
+            return "failing" if counts.get("keypad", 0) + counts.get("unreadable", 0) > 2 else "quiet", _UNREAD
+        if last.supervised or last.time_s - self._heard_s <= self._liveness.patience_s:
+            unpadded = f"some UIDs lack leading zeros and fit several cards; {UNPADDED_ADVICE}"
+            return "running", unpadded if counts.get("unpadded") else ""
+        if last.time_s - self._linked_s < STARTING_S:
+            return "starting", ""
+        if counts.get("other", 0) > 1 and last.time_s - self._linked_s > self._liveness.patience_s:
+            return "failing", f"its heartbeat has stopped, or is slower than `heartbeat_s`. {_CHECK}"
+        if self._settings.preset == "tasmota" and not self._heard_s:
+            return "failing", f"not even its last will has been heard. {_CHECK}"
+        return "quiet", _QUIET
+
     def _take(self, time_s: float, payload: bytes) -> Signal | None:
+        self._heard_s = time_s
+        if self._last.link:
+            self._liveness.heartbeat(time_s)
         reading = read_payload(payload, self._settings)
         if not isinstance(reading, Card):
             self._counts[reading] += 1
             if reading != "other" and time_s - self._card_s > PIN_AFTER_CARD_S:
-                self._since_s = time_s + HOLE_MARGIN_S  # someone may be coming in by right, with no card
+                self._liveness.tracker.doubt(self._zone, time_s, time_s)  # someone may be coming in by right
             return None
         recent = {card: at_s for card, at_s in self._shown_s.items() if 0 <= time_s - at_s < self._settings.debounce_s}
-        self._shown_s, self._card_s = recent | {reading: time_s}, time_s
+        self._shown_s = recent | {reading: time_s}
+        self._card_s = self._card_s if reading.badge == NO_CARD else time_s
         self._counts["repeats" if reading in recent else "signals"] += 1
-        return None if reading in recent else make_signal(reading.badge, self._zone, time_s, time_s, reading.result)
-
-    def _vouch(self, heard: ReaderPoll) -> list[Coverage]:
-        until_s = heard.time_s - TRANSIT_S
-        if not heard.link or until_s < self._since_s or heard.time_s - self._vouched_s < 0.8 * VOUCH_INTERVAL_S:
-            return []
-        self._vouched_s = heard.time_s
-        label = self._settings.label
-        return [Coverage(source=label, role="swipe", zones=(self._zone,), since_s=self._since_s, until_s=until_s)]
+        if reading.badge.startswith(UNPADDED):
+            self._counts["unpadded"] += 1
+        if reading in recent:
+            return None
+        return make_signal(reading.badge, self._zone, time_s, time_s, reading.result, holder_name=reading.holder_name)

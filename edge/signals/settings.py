@@ -1,14 +1,17 @@
 """The kinds of [[signals]] table that a box reads."""
 
 import re
+from datetime import datetime
+from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
+from formats.access.liveness import HEARTBEAT_S
 from formats.access.settings import Duration, SignalSource, TableSource
 from protocol.messages import Text
 
-MQTT, SERIAL = "mqtt://", "serial://"
+MQTT, SERIAL, SQL = "mqtt://", "serial://", "sql://"
 
 
 class LogSource(TableSource, frozen=True, kw_only=True):
@@ -36,6 +39,7 @@ class ReaderSource(SignalSource, frozen=True, kw_only=True):
     pattern: str | None = None
     # Raising it bridges slower repeats of a held card, and hides a card that is handed back and shown again sooner.
     debounce_s: Duration = 3
+    heartbeat_s: Annotated[float, msgspec.Meta(ge=1, le=3600)] = HEARTBEAT_S
 
     def __post_init__(self) -> None:
         try:
@@ -73,3 +77,22 @@ class SerialReader(ReaderSource, frozen=True, kw_only=True):
     @property
     def device(self) -> str:
         return self.source.removeprefix(SERIAL)
+
+
+class SqlSource(TableSource, frozen=True, kw_only=True):
+    url_file: Path
+    query: str
+    cursor: Text | None = None  # the selected column that holds the values of :after
+    after: int | datetime = 0  # :after on the first poll
+
+    def __post_init__(self) -> None:
+        if self.source != SQL:
+            raise ValueError(f'`source` must be "{SQL}" alone. The database\'s URL goes in the file `url_file`')
+        if not re.match(r"(?is)(\s|--[^\n]*\n)*(select|with)\b.*:after\b", self.query):
+            raise ValueError("`query` must be a SELECT that ends like WHERE event_id > :after ORDER BY event_id")
+        if any(isinstance(heading, int) for heading in self.columns.values()):
+            raise ValueError("`columns` must give the names of the query's columns")
+
+    @property
+    def label(self) -> str:
+        return self.name or self.url_file.stem

@@ -1,49 +1,111 @@
-"""The columns of a badge log."""
+"""The columns of an access system's events."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta, timezone
-from pathlib import Path
+from functools import lru_cache
+from typing import Protocol, TypeVar
 
-from formats.access.settings import ColumnName
+from formats.access.codes import DENIED_HEADINGS, GRANTED_HEADINGS, answers
+from formats.access.settings import TableSource
 from formats.access.wording import Wording
 from formats.tables.header import ID_NAMES, Columns, Picker
 from formats.tables.times import CLOCK, read_offset_s
 from protocol.errors import InputError
 
+Choice = tuple[str, str | int]  # a column, and its heading or position
+
+_RESULTS = ("granted", "refused")
 _DATE_NAMES = ("event date", "date", "log date", "local date", "access date", "day", "datum", "fecha")
-_USUAL: dict[ColumnName, Sequence[str]] = {
-    "id": ID_NAMES,
+_QUALIFIED_TIMES = tuple(
+    f"{subject} {time}"
+    for subject in (
+        *("event", "local", "access", "transaction", "trans", "message", "swipe", "punch", "check", "scan", "record"),
+        *("authentication", "activity", "occurrence", "log", "panel", "field", "device", "entry", "server", "utc"),
+    )
+    for time in ("timestamp", "date time", "date and time", "time", "time utc", "utc")
+)
+_READERS = ("reader", "reader name", "reader description", "reader desc", "device name", "device")
+_WORDINGS = ("event description", "event", "event type", "event name", "message type", "transaction")
+# The headings of each column, best first. Rows are picked in this order of columns.
+_USUAL: dict[str, Sequence[str]] = {
+    "id": (
+        *ID_NAMES,
+        *("encoded id", "credential value", "card hex", "emp id", "emp code", "employee code", "enroll number"),
+        *("enroll id", "staff number", "staff no", "person no", "user"),
+    ),
     "time": (
         *("event time", "event date time", "date time", "date and time", "time", "timestamp", "local time"),
         *("local date time", "access time", "swipe time", "punch time", "log time", "time of day", "occurred at"),
         *("occurred", "when", "ts", "time utc", "timestamp utc", "utc time", "date time utc", "event time utc", "utc"),
         *("created at", "zeitpunkt", "zeitstempel", "datum uhrzeit", "datum zeit", "uhrzeit", "zeit"),
-        *("date heure", "horodatage", "heure", "fecha y hora", "hora", *_DATE_NAMES),
+        *("date heure", "horodatage", "heure", "fecha y hora", "hora", *_QUALIFIED_TIMES, "time date", "at"),
+        *(*_DATE_NAMES, "transaction date", "activity date"),
     ),
-    "date": _DATE_NAMES,
+    "date": (*_DATE_NAMES, "transaction date", "activity date", "authentication date"),
     "zone": (
         *("zone", "door", "door name", "reader", "reader name", "reader description", "access point", "event point"),
         *("entrance", "gate", "portal", "where", "location", "door id", "reader id", "device name", "device"),
-        *("terminal", "area", "tür", "leser", "porte", "lecteur", "puerta", "lector"),
+        *("terminal", "area", "tür", "leser", "porte", "lecteur", "puerta", "lector", "reader desc", "door number"),
+        *("door no", "portal name", "access point name", "attendance check point", "checkpoint", "lock", "lock name"),
+        *("entry name", "location name", "terminal name", "event source"),
     ),
     "result": (
         *("result", "access result", "event result", "outcome", "decision", "access granted", "granted", "access"),
-        *("event description", "event", "event type", "event name", "message type", "transaction", "status"),
-        *("description", "message", "action", "ergebnis", "ereignis", "résultat", "événement", "resultado", "evento"),
+        *(*GRANTED_HEADINGS, "acctype", *_WORDINGS, "status", "description", "message", "action", "ergebnis"),
+        *("ereignis", "résultat", "événement", "resultado", "evento", *DENIED_HEADINGS),
     ),
     "facility": (),
-    "direction": ("direction", "in/out", "richtung", "sens"),
+    "direction": (
+        *("direction", "in/out", "richtung", "sens", "side", "door side", "in/out status", "in/out state", "in or out"),
+        *("entry/exit", "reader direction", "attendance status", "punch state", "check type", "state", "sentido"),
+    ),
+    "reader": _READERS,
+    "detail": (*_WORDINGS, "reason", "type", "description", "details", "authentication type", "method"),
+    "name": (
+        *("holder name", "cardholder name", "full name", "person name", "employee name", "user name", "holder"),
+        *("cardholder", "name", "person", "employee", "user", "nombre"),
+    ),
+    "first name": ("first name", "given name", "forename", "vorname", "prénom"),
+    "last name": ("last name", "surname", "family name", "nachname", "nom"),
 }
+
+
+class _HasColumns(Protocol):
+    picker: Picker
+
+
+Opened = TypeVar("Opened", bound=_HasColumns)
+
+
+def lay_out(
+    place: str, settings: TableSource, open_with: Callable[[Columns], Opened], defaults: Mapping[str, str | int]
+) -> Opened:
+    """Open a table with its columns found. `defaults` take the place of the usual headings."""
+    chosen = tuple(settings.columns.items())
+    table = open_with(_columns(chosen, tuple(defaults.items())))
+    if "zone" not in table.picker.headings and not settings.zone:
+        raise InputError(
+            f"{place}: no column names the door. Set `zone` or columns.zone in [[signals]], or give --zone."
+        )
+    if "result" not in settings.columns and (heading := _find_results(place, table.picker, settings)):
+        return open_with(_columns((*chosen, ("result", heading)), tuple(defaults.items())))
+    return table
+
+
+@lru_cache(maxsize=64)
+def _columns(chosen: tuple[Choice, ...], defaults: tuple[Choice, ...]) -> Columns:
+    named = dict((*defaults, *chosen))
+    return Columns(
+        {column: [named[column]] if column in named else usual for column, usual in _USUAL.items()},
+        required=list(dict.fromkeys(["time", "id", *dict(chosen)])),
+        advice='Name it in [[signals]], as in columns.{column} = "Heading", or give --column {column}=Heading',
+    )
 
 
 def describe_layout(headings: Mapping[str, str]) -> str:
     taken = ", ".join(f"{column} from column {heading.strip()!r}" for column, heading in headings.items())
     return taken if "result" in headings else f"{taken}; with no result column, every row counts as granted"
-
-
-def is_exit(direction: str) -> bool:
-    return direction.strip().casefold() in ("out", "exit", "egress", "outbound", "ausgang", "sortie", "salida")
 
 
 def stated_timezone(heading: str) -> timezone | None:
@@ -62,30 +124,22 @@ def join_time(day: str, clock: str) -> str:
     return f"{CLOCK.sub('', day) if ':' in day else day} {clock}"
 
 
-def swipe_columns(chosen: Mapping[ColumnName, str | int]) -> Columns:
-    """ID, time, date, zone, result, facility and direction, in that order."""
-    return Columns(
-        {column: [chosen[column]] if column in chosen else usual for column, usual in _USUAL.items()},
-        required=list(dict.fromkeys(["time", "id", *chosen])),
-        advice='Name it in [[signals]], as in columns.id = "Card", or give --column id=Card',
-    )
-
-
-def find_result_column(path: Path, picker: Picker, wording: Wording) -> str | None:
+def _find_results(place: str, picker: Picker, settings: TableSource) -> str | int | None:
     """The column that holds access results, if the one with a usual heading holds none."""
-    usual = picker.samples[picker.headings["result"]] if "result" in picker.headings else ()
-    if any(wording.meaning(value) in ("granted", "refused") for value in usual):
+    usual, wording = picker.headings.get("result", ""), Wording(settings)
+    if usual and (answers(usual) or any(wording.meaning(value) in _RESULTS for value in picker.samples[usual])):
         return None
+    taken = [heading for column, heading in picker.headings.items() if column != "detail"]
     found = [
         heading
         for heading, values in picker.samples.items()
-        if heading not in picker.headings.values()
+        if heading not in taken
         # Short words such as "yes" and "OK" may be about anything.
-        and any(len(value) > len("false") and wording.meaning(value) in ("granted", "refused") for value in values)
+        and any(len(value) > len("false") and wording.meaning(value) in _RESULTS for value in values)
     ]
     if len(found) > 1 or "" in map(str.strip, found):
         raise InputError(
-            f"{path}: which column says who was let in? Name it or give its position with columns.result in "
+            f"{place}: which column says who was let in? Name it or give its position with columns.result in "
             "[[signals]], or with --column result=NAME."
         )
-    return next(iter(found), None)
+    return next((int(heading) if heading.isdecimal() else heading for heading in found), None)

@@ -9,8 +9,11 @@ from formats.tables.dates import DayOrder
 from protocol.messages import Text
 from protocol.settings import Settings
 
-CardSpelling = Literal["text", "decimal", "hex", "hex-reversed", "facility:card", "3+5-digits"]
-ColumnName = Literal["time", "date", "id", "facility", "zone", "result", "direction"]
+CardSpelling = Literal["text", "decimal", "hex", "hex-reversed", "wiegand-hex", "facility:card", "3+5-digits"]
+ColumnName = Literal["time", "date", "id", "facility", "zone", "result", "direction", "reader", "detail", "name"]
+Uid = Annotated[
+    str, msgspec.Meta(pattern=r"^(?:[0-9A-Fa-f]{2}[ :-]?){4,10}$", description='a UID such as "A3:0B:7C:12"')
+]
 Duration = Annotated[float, msgspec.Meta(ge=0, le=86_400)]
 
 
@@ -22,6 +25,7 @@ class SignalSource(Settings, frozen=True, kw_only=True):
     zone: Text | None = None  # for events that name no reader
     zones: dict[Text, Text] = msgspec.field(default_factory=dict)  # the zone of each reader or access point
     card: CardSpelling = "text"
+    uids: tuple[Uid, ...] = ()  # whole UIDs, for the cards that esp-rfid prints in a way that fits several
     granted: tuple[Text, ...] = ()
     refused: tuple[Text, ...] = ()
     ignored: tuple[Text, ...] = ()
@@ -36,6 +40,7 @@ class TableSource(SignalSource, frozen=True, kw_only=True):
     """A source whose events are rows with columns."""
 
     columns: dict[ColumnName, Text | Annotated[int, msgspec.Meta(ge=1)]] = msgspec.field(default_factory=dict)
+    exits: tuple[Text, ...] | None = None  # the directions and readers that lead out, in place of the usual words
     day_order: DayOrder | None = None
     timezone: ZoneInfo | None = None
     delay_s: Duration | None = None  # a promise that every event arrives this soon

@@ -1,29 +1,29 @@
 """An access system's rows as signals."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
 from itertools import islice
 from typing import Literal
 from zoneinfo import ZoneInfo
 
 import msgspec
 
-from formats.access.cards import read_card
-from formats.access.columns import is_exit, join_time, stated_timezone
+from formats.access.codes import CodeBook
+from formats.access.columns import join_time, stated_timezone
 from formats.access.coverage import CoverageTracker
-from formats.access.dst import RowOrder
+from formats.access.dst import DISORDER_S, RowOrder
+from formats.access.rows import RowReader
 from formats.access.settings import TableSource
 from formats.access.tally import RowTally
-from formats.access.wording import Wording
+from formats.access.wording import Meaning
 from formats.access.zones import ZoneMap
 from formats.tables.cells import RuinedIdError, tidy
 from formats.tables.dates import AmbiguousDateError, find_day_order
-from formats.tables.header import Picked
+from formats.tables.header import Picked, Picker
 from formats.tables.times import Moment, TimeReader
 from protocol.errors import InputError
-from protocol.messages import Signal, SignalKind, event_name
+from protocol.messages import NO_CARD, Signal, SignalKind, event_name
 
 MINUTE_S = 60
 # A log has lost its seconds if every time ends in :00 and there are this many different ones. By chance, three do so
@@ -40,16 +40,30 @@ def make_signal(
     end_s: float,
     result: Literal["granted", "refused"] = "granted",
     kind: SignalKind = "swipe",
+    holder_name: str = "",
 ) -> Signal:
-    """Its name ignores fractions of a second, which one export may have and the next may lack."""
-    name = event_name("s", badge, zone, int(start_s), int(end_s) if kind == "wifi" else None, kind, result)
-    return Signal(name=name, badge=badge, zone=zone, start_s=start_s, end_s=end_s, kind=kind, result=result)
+    """Its name ignores fractions of a second, which one export may have and the next may lack.
+
+    With no card, the holder's name only tells two entries of one moment apart. It is not sent, as no ID could erase it.
+    """
+    who = (holder_name,) if badge == NO_CARD else badge
+    return Signal(
+        name=event_name("s", who, zone, int(start_s), int(end_s) if kind == "wifi" else None, kind, result),
+        badge=badge,
+        zone=zone,
+        start_s=start_s,
+        end_s=end_s,
+        kind=kind,
+        result=result,
+        holder_name="" if badge == NO_CARD else holder_name,
+    )
 
 
 class SwipeRow(msgspec.Struct, frozen=True):
     line: int
     moment: Moment
     badge: str
+    holder_name: str
     zone: str
     result: Literal["granted", "refused"]
 
@@ -58,27 +72,31 @@ class SwipeMapper:
     """Turns rows into signals, and keeps count of the rest and of the time that the rows vouch for.
 
     `place` begins its messages. `all_times` gives the table's times again from its start, to settle how they are read.
+    `now_s` is given for rows that may have just happened, and tells the two passes of the autumn hour apart.
     """
 
     def __init__(
         self,
         place: str,
         settings: TableSource,
-        headings: Mapping[str, str],
+        picker: Picker,
+        codes: CodeBook,
         timezone: ZoneInfo,
         zones: ZoneMap,
         all_times: Callable[[], Iterable[str]],
+        now_s: float = 0,
     ) -> None:
-        self._place, self._all_times = place, all_times
+        self._place, self._all_times, headings = place, all_times, picker.headings
+        self._has_results = "result" in headings
         self.tally, self.spans = RowTally(), CoverageTracker(timezone)
         self.spans.zones |= zones.configured if "zone" in headings else {zones.of("")}
         self._times = TimeReader(
             stated_timezone(headings["time"]) or timezone,
             lambda: settings.day_order or find_day_order(self._all_times()),
         )
-        self._card = lru_cache(maxsize=65_536)(partial(read_card, spelling=settings.card))
-        self._meaning = lru_cache(maxsize=1024)(Wording(settings).meaning if "result" in headings else _all_granted)
-        self._zone = zones.of
+        self._rows = RowReader(place, settings, picker, codes, zones)
+        self._now_s = now_s
+        self._no_grants = not now_s  # a few rows out of a stream cannot show that
         self._order = RowOrder()
         self._held: list[SwipeRow] = []  # rows of the repeated autumn hour, until a later row shows their order
         self._after_lost_row = False
@@ -118,35 +136,56 @@ class SwipeMapper:
             else:
                 self.tally.skip("neither a time nor an ID", line)
             return None
+        if moment.time_s != moment.later_s:
+            for time_s in (moment.time_s, moment.later_s):
+                if abs(time_s - self._now_s) < DISORDER_S:
+                    moment = Moment(time_s, time_s, moment.has_seconds)
         if moment.time_s == moment.later_s:
             self._advance(moment.time_s)
         return moment
 
     def _advance(self, time_s: float) -> None:
         if self._after_lost_row and self._order.last_s is not None:
-            self.spans.doubt(None, *sorted((self._order.last_s, time_s)))
+            self.spans.doubt("", *sorted((self._order.last_s, time_s)))
         self._after_lost_row = False
         self._order.saw(time_s)
         self.spans.saw(time_s)
 
     def _read_swipe(self, line: int, cells: Sequence[str], moment: Moment) -> SwipeRow | None:
-        card, _, _, reader, wording, facility, direction = cells
-        meaning = "ignored" if direction and is_exit(direction) else self._meaning(wording)
-        if zone := self._zone(reader):
+        card, _, _, door, result, facility, direction, reader, detail, name, first_name, last_name = cells
+        zone, meaning, without_id = self._rows.event(door, result, direction, reader, detail)
+        if zone:
             self.spans.zones.add(zone)
         try:
-            badge = self._card(f"{facility}:{card}" if facility and card else card)
-            if meaning == "ignored" or (not badge and meaning != "granted"):
-                self.tally.skip("a door event, an exit, or a swipe with no entry", line)
-            elif badge and zone and meaning:
-                return SwipeRow(line, moment, badge, zone, meaning)
-            else:
-                self._doubt(_fault(badge, zone, wording), line, zone, moment)
+            badge, name = self._rows.holder(card, facility, name, first_name, last_name)
         except RuinedIdError as error:
             raise InputError(f"{self._place}, line {line}: {error} with columns.id in [[signals]].") from error
         except ValueError as error:
             self._doubt(str(error), line, zone, moment)
+            return None
+        if not badge:
+            meaning = without_id
+        if meaning == "released":
+            badge, meaning = NO_CARD, "granted"
+        if zone and (meaning == "granted" or (meaning == "refused" and badge)):
+            self._no_grants &= meaning != "granted"
+            return SwipeRow(line, moment, badge, name, zone, meaning)
+        if fault := self._fault(meaning, badge, name, result):
+            self._doubt(fault, line, zone, moment)
+        else:
+            self.tally.skip("an exit, or a swipe with no entry" if meaning == "no entry" else "a door event", line)
         return None
+
+    def _fault(self, meaning: Meaning | None, badge: str, name: str, result: str) -> str:
+        """Why a row that gave no signal may still have let someone in."""
+        if meaning == "granted" or (meaning == "refused" and badge):
+            return "no zone"
+        if meaning is None and not self._has_results:
+            return "no ID"
+        if (meaning is None and (badge or name)) or (meaning == "door open" and badge and self._no_grants):
+            masked = re.sub(r"\d{4,}", "…", tidy(result))[:60]
+            return f"unknown wording {masked!r}; list it under `granted`, `refused` or `ignored` in [[signals]]"
+        return ""
 
     def _lose(self, reason: str, line: int) -> None:
         """A swipe may have happened anywhere between the rows on either side."""
@@ -155,7 +194,7 @@ class SwipeMapper:
 
     def _doubt(self, reason: str, line: int, zone: str, moment: Moment) -> None:
         self.tally.skip(reason, line, doubtful=True)
-        self.spans.doubt(zone or None, moment.time_s, moment.later_s + self._width_s(moment))
+        self.spans.doubt(zone, moment.time_s, moment.later_s + self._width_s(moment))
 
     def _release(self) -> Iterator[Signal]:
         held, self._held = self._held, []
@@ -167,10 +206,10 @@ class SwipeMapper:
                 yield self._signal(swipe, time_s)
 
     def _signal(self, swipe: SwipeRow, time_s: float) -> Signal:
-        self.tally.read += 1
+        self.tally.count(swipe.badge)
         if width_s := self._width_s(swipe.moment):
             self.tally.without_seconds += 1
-        return make_signal(swipe.badge, swipe.zone, time_s, time_s + width_s, swipe.result)
+        return make_signal(swipe.badge, swipe.zone, time_s, time_s + width_s, swipe.result, "swipe", swipe.holder_name)
 
     def _width_s(self, moment: Moment) -> float:
         if moment.time_s % MINUTE_S:
@@ -190,14 +229,3 @@ class SwipeMapper:
         if any(time_s % MINUTE_S for time_s in times_s):
             return False
         return len(times_s) >= ROUND_TIMES or (None if self._growing else False)
-
-
-def _all_granted(_wording: str) -> Literal["granted"]:
-    return "granted"
-
-
-def _fault(badge: str, zone: str, wording: str) -> str:
-    if not badge or not zone:
-        return "no zone" if badge else "no ID"
-    masked = re.sub(r"\d{4,}", "…", tidy(wording))[:60]
-    return f"unknown wording {masked!r}; list it under `granted`, `refused` or `ignored` in [[signals]]"

@@ -3,24 +3,46 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from formats.access.cards import UNPADDED
+from protocol.messages import NO_CARD
+
 # Raising it lists more unknown wordings one by one, and lengthens the report on a wrongly chosen column.
 MAX_REASONS = 20
+# So many entries without one ID mean a wrong column. Raising it allows a longer run of visitors at a log's start.
+MANY_WITHOUT_CARD = 10
+UNPADDED_ADVICE = f"their IDs begin with {UNPADDED!r} until you list those cards' whole UIDs under `uids`"
 
 
 @dataclass
 class RowTally:
     read: int = 0
+    without_card: int = 0
+    unpadded: int = 0
     without_seconds: int = 0
     total_skipped: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     first_lines: dict[str, int] = field(default_factory=dict)
     doubtful: set[str] = field(default_factory=set)  # the reasons that may have hidden a signal
 
-    def skip(self, reason: str, line: int, *, doubtful: bool = False) -> None:
+    def count(self, badge: str) -> None:
+        self.read += 1
+        if badge == NO_CARD:
+            self.without_card += 1
+        elif badge.startswith(UNPADDED):
+            self.unpadded += 1
+
+    def add(self, other: "RowTally") -> None:
+        self.read += other.read
+        self.without_card += other.without_card
+        self.unpadded += other.unpadded
+        for reason, count in other.skipped.items():
+            self.skip(reason, other.first_lines[reason], doubtful=reason in other.doubtful, count=count)
+
+    def skip(self, reason: str, line: int, *, doubtful: bool = False, count: int = 1) -> None:
         if doubtful and reason not in self.skipped and len(self.skipped) >= MAX_REASONS:
             reason = "other faults"
-        self.skipped[reason] += 1
-        self.total_skipped += 1
+        self.skipped[reason] += count
+        self.total_skipped += count
         self.first_lines.setdefault(reason, line)
         if doubtful:
             self.doubtful.add(reason)
@@ -31,3 +53,13 @@ class RowTally:
             for reason, count in self.skipped.most_common()
             if reason in self.doubtful or not only_doubtful
         ]
+
+    @property
+    def faults(self) -> list[str]:
+        """What the user should mend."""
+        faults = self.explain(only_doubtful=True)[:3]
+        if self.read == self.without_card >= MANY_WITHOUT_CARD:
+            faults.append("no entry has an ID; name the right column with columns.id")
+        if self.unpadded:
+            faults.append(f"{self.unpadded:,} UIDs lack leading zeros and fit several cards; {UNPADDED_ADVICE}")
+        return faults

@@ -1,33 +1,64 @@
-"""What a log's words say about a swipe."""
+"""What an access system's words say about an event."""
 
 import re
 from typing import Literal
 
 from formats.access.settings import SignalSource
-from formats.tables.cells import key, words
+from formats.tables.cells import MAX_NAME_CHARACTERS, key, words
 
-Meaning = Literal["granted", "refused", "ignored"]
+# "released": the door was opened for someone from elsewhere, so any ID in the row is the operator's.
+# "no entry": an exit, or a swipe that nobody followed through the door.
+# "door open": said of the door itself, though some systems log a swipe in no other way.
+Meaning = Literal["granted", "refused", "released", "no entry", "door open", "ignored"]
 
-# Whole phrases only: "access granted" with words that nobody listed may mean anything.
-_GRANTED = re.compile(
-    r"((access|entry|card|badge|local|host|door) )?"
-    r"(granted|grant|permitted|allowed|allow|accepted|admitted|admit|authori[sz]ed|approved)"
-    r"( (access|entry|in|entry made|door used|(with |by )?(token|card|badge)( only|( and)? pin)?))?"
-    r"|valid( (card|badge|access|entry))?( (access|entry))?|normal (verify|punch) open"
-    r"|ok|success|successful|pass|passed|yes|true"
-    r"|(zutritt |zugang )?(gewährt|erlaubt|berechtigt)|(accès )?(autorisé|accordé)|(acceso )?(concedido|permitido)"
+_CREDENTIAL = (
+    "card|badge|token|fob|key|tag|credential|punch|punching|swipe|verify|finger|fingerprint|face|facial|palm|iris"
+    "|biometric|pin|password|passcode|code|keypad|qr|nfc|rfid|mobile|bluetooth|ble"
 )
-_REFUSED = re.compile(
-    r"\b(denied|deny|refused|rejected|reject|declined|invalid|expired|unauthori[sz]ed|unregistered|disabled|blocked"
-    r"|(not|no) (granted|permitted|allowed|accepted|authori[sz]ed|valid|access)"
-    r"|(unknown|lost|stolen) (card|badge|token)"
-    r"|verweigert|abgelehnt|unberechtigt|refusé|denegado)\b|^(no|false|fail|failed|failure)$"
+_GRANT = (
+    "granted|grant|permitted|allowed|allow|accepted|admitted|admit|authori[sz]ed|approved"
+    "|gewährt|erlaubt|berechtigt|autorisée?|accordé|concedido|permitido|autorizado|liberado|consentito|toegestaan"
+    "|verleend|разрешен|разрешён"
+)
+_SUCCESS = (
+    "valid|legal|ok|success|successful|successfully|succeeded|pass|passed|authenticated|verified|yes|true|exitosa"
+)
+# A grant has no other words than these: "access granted" with words that nobody listed may mean anything.
+_PLAIN = re.compile(
+    rf"{_CREDENTIAL}|{_GRANT}|{_SUCCESS}|\d+|n|access|entry|entered|made|in|door|used|local|host|user|holder|cardholder"
+    "|visitor|with|by|via|and|plus|or|only|on|to|normal|normally|open|opened|unlock|unlocked|press|first|multi|dual"
+    "|during|time|zone|emergency|event|read|reader|authentication|verification|recognition|identify|identification"
+    "|zutritt|zugang|accès|acceso|acesso|accesso|toegang|доступ|autenticación|tarjeta|huella|dactilar|rostro"
+)
+_GRANTED = re.compile(
+    rf"\b({_GRANT}|{_SUCCESS}|multi card authentication)\b|^(?=.*\b({_CREDENTIAL})\b).*\b(open|unlock)(ed)?\b"
+)
+_CHECKED_IN = re.compile(r"(check|c|clock|break|overtime) ?in|duty on|in|entry")
+_DENIED = re.compile(
+    r"\b(denied|deny|refused|rejected|reject|declined|unauthori[sz]ed|(not|no|nicht|kein|non|não|niet) "
+    rf"({_GRANT}|valid|access|authenticated|zutritt)"
+    r"|verweigert|abgelehnt|unberechtigt|refusé|denegado|negado|negato|geweigerd|запрещен|запрещён)\b|^(no|false)$"
+)
+_REASON_TO_DENY = re.compile(
+    r"\b(invalid|illegal|expired|inactive|unregistered|disabled|blocked|revoked|suspended|deactivated|void|wrong"
+    r"|incorrect|mismatch|blacklist(ed)?|blocklist|anti ?pass ?back|interlock|too short|fail|failed|failure|fallida"
+    r"|not (found|registered|recogni[sz]ed|enrolled|in allowed)|no (permission|privilege|rights)"
+    rf"|(unknown|lost|stolen) ({_CREDENTIAL}|user)|({_CREDENTIAL}) (error|unknown|lost|stolen))\b"
 )
 _NO_ENTRY = re.compile(
-    r"\b(no entry|not (used|opened)|unused|remote|exit|egress)\b"
-    r"|^(?!.*(grant|permit|admit)).*\b(forced|held|ajar|left open|alarm|tamper|closed|locked|relocked|secured?)\b"
-    r"|^door (is )?(open|opened|unlocked)$"
+    r"\b(no entry|not (used|opened)|unused|exit|egress|rex|rte|push ?button)\b"
+    r"|^((check|c|clock|break|overtime|access|granted|access granted) ?)?out$|^duty off$"
 )
+_RELEASED = re.compile(
+    r"^(?=.*\b(remote|remotely|intercom|doorbell|reception|operator|manual|manually|momentary)\b)"
+    r".*\b(open|opened|opening|unlock|unlocked|release|released|granted)\b"
+    r"|\b(buzzer|buzzed)\b|^(remote( through \w+)?|call|open during normal open time zone)$"
+)
+_DOOR_EVENT = re.compile(
+    r"\b(remote|forced|held|ajar|left open|too long|timeout|accidentally|alarm|tamper|closed|locked|relocked|secured?"
+    r"|door event|added|deleted|enrolled|enrollment|updated?)\b"
+)
+_DOOR_OPEN = re.compile(r"door (is )?(open|opened|unlocked)( correctly)?")
 
 
 class Wording:
@@ -41,11 +72,26 @@ class Wording:
 
     def meaning(self, text: str) -> Meaning | None:
         """None for wording that is not known."""
-        if declared := self._declared.get(key(text)):
-            return declared
-        phrase = " ".join(words(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text)))
-        if _GRANTED.fullmatch(phrase):
-            return "granted"
-        if _REFUSED.search(phrase):
-            return "refused"
-        return "ignored" if _NO_ENTRY.search(phrase) else None
+        if len(text) > MAX_NAME_CHARACTERS:
+            return None
+        return self.declared(text) or _built_in(" ".join(words(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text))))
+
+    def declared(self, text: str) -> Meaning | None:
+        return self._declared.get(key(text))
+
+
+def _built_in(phrase: str) -> Meaning | None:
+    if _DENIED.search(phrase):
+        return "no entry" if re.search(r"\b(exit|egress)\b", phrase) else "refused"
+    if _NO_ENTRY.search(phrase):
+        return "no entry"
+    if _CHECKED_IN.fullmatch(phrase) or (_GRANTED.search(phrase) and all(map(_PLAIN.fullmatch, phrase.split()))):
+        return "granted"
+    says_granted = re.search(rf"\b({_GRANT}|entry made)\b", phrase.replace("not in allowed", ""))
+    if _REASON_TO_DENY.search(phrase):
+        return None if says_granted else "refused"
+    if _RELEASED.search(phrase):
+        return "released"
+    if _DOOR_OPEN.fullmatch(phrase):
+        return "door open"
+    return "ignored" if _DOOR_EVENT.search(phrase) and not says_granted else None

@@ -35,7 +35,7 @@ class Columns:
     # For each column, the headings that mean it, best first. A number is a position, from 1.
     names: Mapping[str, Sequence[str | int]]
     required: Sequence[str]
-    advice: str = "Add or rename the columns"
+    advice: str = "Add or rename the columns"  # "{column}" stands for the first that is missing
 
     @cached_property
     def headless(self) -> bool:
@@ -55,12 +55,13 @@ class Columns:
             for spelling in _spellings(cell[:_HEADING_CHARACTERS]):
                 positions.setdefault(spelling, position)
         found: dict[str, int] = {}
-        for column, names in self._keys.items():
+        # A column with one possible heading chooses first.
+        for column, names in sorted(self._keys.items(), key=lambda item: len(item[1]) > 1):
             if free := [
                 positions[name] for name in names if name in positions and positions[name] not in found.values()
             ]:
                 found[column] = free[0]
-        return found
+        return {column: found[column] for column in self.names if column in found}
 
     def missing(self, row: Sequence[str]) -> list[str]:
         found = self.locate(row)

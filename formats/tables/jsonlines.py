@@ -1,10 +1,13 @@
 """JSON objects as rows."""
 
+import codecs
 from collections.abc import Mapping
 
 import msgspec
 
+_PATH_CHARACTERS = 256  # a longer path would be repeated for every value below it
 _DECODER = msgspec.json.Decoder(dict[str, object], float_hook=str)
+_LIST_DECODER = msgspec.json.Decoder(dict[str, object] | list[dict[str, object]], float_hook=str)
 
 
 def read_members(text: str | bytes) -> dict[str, str]:
@@ -15,9 +18,20 @@ def read_members(text: str | bytes) -> dict[str, str]:
         return {}
 
 
+def read_objects(text: bytes) -> list[dict[str, str]] | None:
+    """The members of one object, or of each in a list. None for anything else."""
+    try:
+        decoded = _LIST_DECODER.decode(text.removeprefix(codecs.BOM_UTF8))
+        return [_flatten(members, "") for members in (decoded if isinstance(decoded, list) else [decoded])]
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+
+
 def _flatten(members: Mapping[str, object], prefix: str) -> dict[str, str]:
     flat: dict[str, str] = {}
     for name, value in members.items():
+        if len(prefix) + len(name) > _PATH_CHARACTERS:
+            continue
         if isinstance(value, str):
             flat[prefix + name] = value
         elif isinstance(value, dict):

@@ -1,6 +1,7 @@
 """Open a table of any form and give the wanted cells of each row."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,8 +10,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from formats.tables.cells import read_id
-from formats.tables.header import Columns, Picked, Picker, Record
-from formats.tables.jsonlines import read_members
+from formats.tables.header import MAX_COLUMNS, Columns, Picked, Picker, Record
+from formats.tables.jsonlines import read_members, read_objects
 from formats.tables.text import Lines, open_file
 from protocol.errors import InputError
 
@@ -18,6 +19,8 @@ from protocol.errors import InputError
 HEADER_ROWS = 200
 SEPARATORS = "\t;,|"
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_JSON_LIST = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*\{")
+MAX_JSON_LIST_BYTES = 50_000_000  # it is held in memory whole, at some ten times its size
 Rows = Callable[[], Iterator[Picked]]
 
 
@@ -30,12 +33,19 @@ class Table:
         self, path: Path, file: BinaryIO, columns: Columns, encoding: str | None = None, *, growing: bool = False
     ) -> None:
         self._path, self._columns, self._line = path, columns, 0
-        magic = file.read(len(_ZIP))
+        start = file.read(64)
+        magic = start[: len(_ZIP)]
         file.seek(0)
         if magic == _OLD_EXCEL:
             raise InputError(f"{path}: an old or password-protected Excel file. Save it as XLSX or CSV.")
-        self.lines = None if magic == _ZIP else Lines(path, file, encoding, growing=growing)
-        self._rows = self._open_text(self.lines) if self.lines else self._open_workbook(file)
+        self.lines = None
+        if magic == _ZIP:
+            self._rows = self._open_workbook(file)
+        elif _JSON_LIST.match(start):
+            self._rows = self._open_json_list(file)
+        else:
+            self.lines = Lines(path, file, encoding, growing=growing)
+            self._rows = self._open_text(self.lines)
 
     def __iter__(self) -> Iterator[Picked]:
         return self._rows()
@@ -50,8 +60,19 @@ class Table:
             if (start := self._start(head)) is not None:
                 parts.append(self.picker.pick(chain(head[start:], rest)))
         if not parts:
-            raise self._no_header(chain.from_iterable(head for head, _ in sheets))
+            raise _no_header(self._path, self._columns, chain.from_iterable(head for head, _ in sheets))
         return lambda: chain.from_iterable(parts)
+
+    def _open_json_list(self, file: BinaryIO) -> Rows:
+        text = file.read(MAX_JSON_LIST_BYTES + 1)
+        if len(text) > MAX_JSON_LIST_BYTES or not (objects := read_objects(text)):
+            raise InputError(
+                f"{self._path}: not a whole JSON list of objects, of up to {MAX_JSON_LIST_BYTES // 10**6} MB. "
+                "Export it again, or put one object on each line."
+            )
+        table = RecordTable(str(self._path), objects, self._columns, sparse=False)
+        self.picker, rows = table.picker, iter(table)
+        return lambda: rows
 
     def _open_text(self, lines: Lines) -> Rows:
         rest = iter(lines)
@@ -81,7 +102,7 @@ class Table:
             if (index := self._columns.find_header(records)) is not None
         }
         if not headers:
-            raise self._no_header(chain.from_iterable(splits.values()))
+            raise _no_header(self._path, self._columns, chain.from_iterable(splits.values()))
         best = max(
             headers, key=lambda separator: (len(self._columns.locate(headers[separator])), len(headers[separator]))
         )
@@ -109,10 +130,7 @@ class Table:
         objects = [members for line in head if (members := read_members(line))]
         if not objects:
             raise InputError(f"{self._path}: not JSON Lines. Put one whole object on each line.")
-        header = list(dict.fromkeys(chain.from_iterable(objects)))
-        if self._columns.missing(header):
-            raise self._no_header([(0, header)])
-        self.picker = Picker(self._columns, header, [(0, [row.get(name, "") for name in header]) for row in objects])
+        self.picker = RecordTable(str(self._path), objects, self._columns, sparse=False).picker
 
     def _pick_json(self, lines: Iterable[str]) -> Iterator[Picked]:
         paths = [self.picker.headings.get(column, "") for column in self._columns.names]
@@ -123,16 +141,23 @@ class Table:
             elif text.strip():
                 yield self._line, None
 
-    def _no_header(self, head: Iterable[Record]) -> InputError:
-        rows = [cells for _, cells in head if "".join(cells).strip()]
-        if not rows:
-            return InputError(f"{self._path}: the file is empty. Export it again.")
-        best = max(rows, key=lambda cells: (len(self._columns.locate(cells)), len(cells)))
-        missing = " or ".join(f"`{column}`" for column in self._columns.missing(best))
-        # A row with long numbers is data, and its IDs must stay out of logs.
-        is_data = any(sum(map(str.isdigit, cell)) > 3 for cell in best)
-        seen = f"in the first {HEADER_ROWS} rows" if is_data else f"among {', '.join(best)[:200]!r}"
-        return InputError(f"{self._path}: no column for {missing} {seen}. {self._columns.advice}.")
+
+class RecordTable:
+    """Rows of named values. If they are `sparse`, all may lack a member that has been named as a column."""
+
+    def __init__(self, place: str, records: Sequence[Mapping[str, str]], columns: Columns, sparse: bool = True) -> None:
+        header = list(dict.fromkeys(chain.from_iterable(records)))[: MAX_COLUMNS - len(columns.names)]
+        if sparse:
+            header += [str(names[0]) for column in columns.missing(header) if len(names := columns.names[column]) == 1]
+        if columns.missing(header):
+            raise _no_header(place, columns, [(0, header)])
+        head = [(0, [record.get(name, "") for name in header]) for record in records[:HEADER_ROWS]]
+        self.picker = Picker(columns, header, head)
+        self._records, self._paths = records, [self.picker.headings.get(column) for column in columns.names]
+
+    def __iter__(self) -> Iterator[Picked]:
+        for number, record in enumerate(self._records, 1):
+            yield number, [record.get(path, "") if path else "" for path in self._paths]
 
 
 @dataclass(frozen=True)
@@ -169,3 +194,16 @@ def _split_head(lines: Iterable[str], separator: str) -> list[Record]:
     with suppress(csv.Error):  # reported when the rows are read
         records.extend((reader.line_num, cells) for cells in reader)
     return records
+
+
+def _no_header(place: object, columns: Columns, head: Iterable[Record]) -> InputError:
+    rows = [cells for _, cells in head if "".join(cells).strip()]
+    if not rows:
+        return InputError(f"{place}: the file is empty. Export it again.")
+    best = max(rows, key=lambda cells: (len(columns.locate(cells)), len(cells)))
+    missing = columns.missing(best)
+    names, advice = " or ".join(f"`{column}`" for column in missing), columns.advice.format(column=missing[0])
+    # A row with long numbers is data, and its IDs must stay out of logs.
+    is_data = any(sum(map(str.isdigit, cell)) > 3 for cell in best)
+    seen = f"in the first {HEADER_ROWS} rows" if is_data else f"among {', '.join(best)[:200]!r}"
+    return InputError(f"{place}: no column for {names} {seen}. {advice}.")

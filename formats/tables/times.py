@@ -19,6 +19,7 @@ _PAST_THE_HOUR_S = {f":{past_s // 60:02}:{past_s % 60:02}": past_s for past_s in
 CLOCK = re.compile(
     r"(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?![\d:])"
     r"(?:\s*([AaPp])\.?\s?[Mm]\b\.?)?(?:\s*((?:UTC|GMT)?\s?[+-]\d\d?(?::?\d\d)?(?![\d/.-])|Z\b|[A-Z]{2,4}T\b|UTC))?"
+    r"(?:(?<=[+-]\d{4}) (?:[A-Z]{3,5}|[+-]\d{2,4})$)?"  # Go prints the zone's name after its offset
 )
 _COMPACT = re.compile(r"(20\d{6}|20\d\d-\d\d-\d\d)[T _]?(\d\d)[.-]?(\d\d)[.-]?(\d\d)(Z|[+-]\d{4})?")
 _NUMBER = re.compile(r"(\d{5}(?=[.,])|\d{9,10}|\d{13}|\d{16})(?:[.,](\d+))?")

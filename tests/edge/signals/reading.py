@@ -1,6 +1,7 @@
 """Write a log and read it as `doorsight run` does."""
 
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -47,3 +48,23 @@ def read(path, content=None, known_zones=(), **settings):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
     source = open_signals(LogSource(source=str(path), **settings), BERLIN, follow=False, known_zones=known_zones)
     return Outcome.of(source.batches(threading.Event(), {}))
+
+
+@contextmanager
+def running(settings, broker=None, bookmarks=None):
+    """Yield the source, and a function that gives all that it has said so far."""
+    source, stop, batches = open_signals(settings, BERLIN, broker=broker, follow=True), threading.Event(), []
+    bookmarks = {} if bookmarks is None else bookmarks
+
+    def keep():
+        for batch in source.batches(stop, dict(bookmarks)):
+            batches.append(batch)
+            bookmarks.update(filter(None, [batch.bookmark]))
+
+    thread = threading.Thread(target=keep)
+    thread.start()
+    try:
+        yield source, lambda: Outcome.of(batches)
+    finally:
+        stop.set()
+        thread.join()

@@ -1,17 +1,16 @@
 import json
 import os
 import threading
-from contextlib import contextmanager
 
 import pytest
 
+from edge.signals import readers
 from edge.signals.payloads import read_payload
 from edge.signals.readers import LiveReader, ReaderPoll
 from edge.signals.settings import MqttReader, SerialReader
-from edge.signals.sources import open_signals
 from protocol.connection import Connection
 from tests.brokers import wait_until
-from tests.edge.signals.reading import BERLIN, Outcome
+from tests.edge.signals.reading import BERLIN, Outcome, running
 
 TOPIC = "tele/door/SENSOR"
 
@@ -24,21 +23,8 @@ def wiegand(uid, size=26):
     return json.dumps({"Time": "2026-11-02T08:00:04", "Wiegand": {"UID": uid, "Size": size}}).encode()
 
 
-@contextmanager
-def running(settings, broker=None):
-    """Yield the source, and a function that gives all that it has said so far."""
-    source, stop, batches = open_signals(settings, BERLIN, broker=broker, follow=True), threading.Event(), []
-    thread = threading.Thread(target=lambda: [batches.append(batch) for batch in source.batches(stop, {})])
-    thread.start()
-    try:
-        yield source, lambda: Outcome.of(batches)
-    finally:
-        stop.set()
-        thread.join()
-
-
 def play(*heard):
-    source = LiveReader(reader(preset="tasmota"), "north", lambda _: iter(heard))
+    source = LiveReader(reader(preset="tasmota"), "north", BERLIN, lambda _: iter(heard))
     return Outcome.of(source.batches(threading.Event(), {}))
 
 
@@ -65,6 +51,10 @@ def play(*heard):
             ("a1b2c3d4", "refused"),
         ),
         ({"preset": "esp-rfid"}, b'{"type": "heartbeat"}', "other"),
+        ({"preset": "esp-rfid"}, b'{"uid": "a1b2c3d4", "access": "Wrong pin code"}', ("a1b2c3d4", "refused")),
+        ({"preset": "esp-rfid"}, b'{"uid": " ", "access": "Always", "username": "Button"}', ("", "granted", "")),
+        ({"preset": "esp-rfid"}, b'{"uid": "a1b2", "access": "Admin", "username": "A"}', ("a1b2", "granted", "A")),
+        ({"preset": "esp-rfid", "card": "hex"}, b'{"uid": "a3b7c12", "access": "Always"}', ("unpadded:a3b7c12",)),
         ({"field": "a.card", "result_field": "ok"}, b'{"a": {"card": "0042"}, "ok": false}', ("0042", "refused")),
         ({}, b"123456", "keypad"),
         ({}, b"12345678#", "keypad"),
@@ -73,7 +63,8 @@ def play(*heard):
     ],
 )
 def test_payloads(settings, payload, reading):
-    assert read_payload(payload, reader(**settings)) == reading
+    read = read_payload(payload, reader(**settings))
+    assert (read if isinstance(read, str) else read[: len(reading)]) == reading
 
 
 def test_a_held_card_counts_once_and_again_after_a_pause():
@@ -95,10 +86,52 @@ def test_a_pin_alone_is_not_vouched_for(card_first, vouched):
     assert outcome.vouches("north", 140)
 
 
+def test_a_reader_with_no_last_will_vouches_only_near_its_signs_of_life():
+    beats = {time_s: [(time_s, b'{"Uptime": 1}')] for time_s in (100, 160, 220)}
+    source = LiveReader(reader(preset="tasmota"), "north", BERLIN, lambda _: polls())
+    states = {}
+
+    def polls():
+        for time_s in range(98, 400):
+            yield ReaderPoll(time_s, "a", beats.get(time_s, []), supervised=False)
+            states[time_s] = source.health().state
+
+    outcome = Outcome.of(source.batches(threading.Event(), {}))
+    assert [outcome.vouches("north", time_s) for time_s in (130, 190, 235, 245)] == [True, True, True, False]
+    assert [states[time_s] for time_s in (99, 200, 320)] == ["starting", "running", "failing"]
+
+
+@pytest.mark.parametrize(
+    ("readable", "settings", "state"),
+    [
+        ("#", {"preset": "tasmota"}, "running"),
+        ("#", {}, "quiet"),
+        ("other/#", {"preset": "tasmota"}, "failing"),
+        ("wills/#", {"availability_topic": "wills/door"}, "quiet"),
+    ],
+)
+def test_a_reader_that_cannot_be_heard_neither_runs_nor_vouches(
+    mosquitto, tmp_path, monkeypatch, readable, settings, state
+):
+    monkeypatch.setattr(readers, "STARTING_S", 0.6)
+    mosquitto.kill()
+    (tmp_path / "acl").write_text(f"topic write #\ntopic read {readable}\n")
+    mosquitto.start("allow_anonymous true", f"acl_file {tmp_path / 'acl'}")
+    with Connection(mosquitto.settings) as device:
+        assert device.wait_connected(30)
+        assert all(
+            device.publish(will, b"Online", retain=True, confirm=True) for will in ("tele/door/LWT", "wills/door")
+        )
+        with running(reader(**settings), mosquitto.settings) as (source, said):
+            wait_until(lambda: source.health().state == state and (state != "running" or said().coverage))
+    assert bool(said().coverage) == (state == "running")
+
+
 def test_mqtt_reader_ignores_retained_swipes_and_pins_and_heeds_the_last_will(broker, caplog):
     with Connection(broker) as device:
         assert device.wait_connected(30)
         assert device.publish(TOPIC, wiegand(1111111), retain=True, confirm=True)
+        assert device.publish("tele/door/LWT", b"Online", retain=True, confirm=True)
         with running(reader(preset="tasmota"), broker) as (source, said):
             wait_until(lambda: said().coverage)
             for payload in (wiegand(5898564), wiegand(97531864, 4), wiegand(5898564), wiegand(2222222)):

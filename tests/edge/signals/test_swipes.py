@@ -1,7 +1,9 @@
+import random
+
 import pytest
 
 from edge.signals.settings import LogSource
-from formats.access.cards import read_card
+from formats.access.cards import read_card, read_unpadded_card
 from formats.access.wording import Wording
 from tests.edge.signals.reading import HEADER, at, read
 
@@ -10,9 +12,15 @@ from tests.edge.signals.reading import HEADER, at, read
     ("meaning", "phrases"),
     [
         ("granted", ["Access permitted - token only", "Normal Verify Open", "AccessGranted", "GRANTED."]),
+        ("granted", ["Card plus Fingerprint Open", "Authenticated via Face", "Door opened: key", "Zutritt gewährt"]),
+        ("granted", ["Local Grant - Door used", "Legal Card Authenticated", "swipe valid", "Check-in"]),
         ("refused", ["Invalid Badge", "Personnel Expired", "Access not granted", "Unauthorised", "Access denied: PIN"]),
-        ("ignored", ["Access Granted No Entry Made", "Remote Opening", "Door Forced Open", "Exit granted"]),
-        (None, ["Access granted under duress", "Access granted, door held", "Card added", "1", ""]),
+        ("refused", ["Anti-Passback", "Password Error", "not in allowed time period", "Face Authentication Failed"]),
+        ("refused", ["Too Short Punch Interval", "Access denied - valid card", "Card not found", "Nicht berechtigt"]),
+        ("released", ["Remote Opening", "Access Granted (Remote)", "Door opened by operator", "Intercom unlock"]),
+        ("no entry", ["Access Granted No Entry Made", "Exit granted", "Exit button Open", "push button ok", "C/Out"]),
+        ("ignored", ["Door Forced Open", "Remote Closing", "Card added", "Opening Timeout", "Door held open"]),
+        (None, ["Access granted under duress", "Access granted, door held", "Granted: anti-passback", "1", ""]),
     ],
 )
 def test_wording(meaning, phrases):
@@ -28,6 +36,21 @@ def test_wording(meaning, phrases):
 )
 def test_spellings_of_one_card(text, spelling):
     assert read_card(text, spelling) == "5898564"
+
+
+@pytest.mark.parametrize("size", [4, 7])
+def test_a_uid_without_its_leading_zeros_never_gives_another_cards_number(size):
+    generator, told = random.Random(size), 0
+    for _ in range(2000):
+        uid = b"\4"[: size == 7] + generator.randbytes(size - (size == 7))
+        printed, number = "".join(f"{byte:x}" for byte in uid), str(int.from_bytes(uid))
+        if len(printed) == 10:  # four short bytes of seven look like a 125 kHz tag
+            continue
+        badge = read_unpadded_card(printed, "hex", ())
+        assert badge in (number, f"unpadded:{printed}")
+        assert read_unpadded_card(printed, "hex", [uid.hex(":")]) == number
+        told += badge == number
+    assert told > 1300
 
 
 def test_a_hex_id_is_not_taken_for_a_rounded_number():
@@ -53,7 +76,7 @@ def test_coverage_spans_every_zone_and_breaks_at_a_missing_day(tmp_path):
     ("row", "reason", "south_too"),
     [
         ("2026-11-02 09:00:01,77777,north,Card 77777 pondered", "unknown wording 'Card … pondered'", False),
-        ("2026-11-02 09:00:01,,north,granted", "no ID", False),
+        ("2026-11-02 09:00:01,77777,,granted", "no zone", True),
         ("2026-11-02 09:6,77777,north,granted", "unreadable time", True),
         ("2026-11-02 09:00:01,77777,north, east,granted", "do not fit the header", True),
     ],

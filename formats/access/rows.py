@@ -1,0 +1,79 @@
+"""What one row of an access system says: who, where, and whether they came in."""
+
+import re
+from functools import lru_cache
+
+from formats.access.cards import read_card, read_unpadded_card
+from formats.access.codes import CodeBook, answers
+from formats.access.settings import TableSource
+from formats.access.wording import Meaning, Wording
+from formats.access.zones import ZoneMap
+from formats.tables.cells import MAX_NAME_CHARACTERS, NOBODY, key, tidy
+from formats.tables.header import Picker
+from protocol.errors import InputError
+from protocol.messages import NO_CARD
+
+_DETAIL_WORDS = 4  # a longer detail is a sentence, whose names of people and doors may hold any word
+_OUT = re.compile(
+    "(check|c|clock|break|overtime)?(out|exit|egress|outbound|leave)(direction)?|dutyoff|o|ausgang|sortie|salida|saída"
+)
+_IN = re.compile("(check|c|clock|break|overtime)?(in|entry|enter|inbound)(direction)?|dutyon|i|eingang|entrée|entrada")
+_ID_AND_NAME = re.compile(r"\s*(\w*\d\w*) ?\((?=.*[^\W\d])(.*)\)\s*")  # as in 17(Holder A)
+
+
+class RowReader:
+    """Logs repeat their holders, doors and wordings, so each combination of cells is worked out once."""
+
+    def __init__(self, place: str, settings: TableSource, picker: Picker, codes: CodeBook, zones: ZoneMap) -> None:
+        self._place, self._settings, self._codes, self._zones = place, settings, codes, zones
+        self._headings = picker.headings
+        self._results = {**answers(picker.headings.get("result", "")), **codes.result}
+        self._wording = Wording(settings)
+        self._exits = None if settings.exits is None else set(map(key, settings.exits))
+        self.holder = lru_cache(maxsize=65_536)(self._read_holder)
+        self.event = lru_cache(maxsize=16_384)(self._read_event)
+
+    def _read_holder(self, card: str, facility: str, name: str, first: str, last: str) -> tuple[str, str]:
+        """The ID, which may be NO_CARD, and the holder's name."""
+        if len(card) <= MAX_NAME_CHARACTERS and (match := _ID_AND_NAME.fullmatch(card)):
+            card, name = match[1], name or match[2]
+        elif match := _ID_AND_NAME.fullmatch(name[:MAX_NAME_CHARACTERS]):
+            name = match[2]
+        name = tidy(name or f"{first} {last}")[:MAX_NAME_CHARACTERS]
+        if self._codes.unpadded:
+            badge = read_unpadded_card(card, self._settings.card, self._settings.uids)
+        else:
+            badge = read_card(f"{facility}:{card}" if facility and card else card, self._settings.card)
+        return badge or NO_CARD, "" if NOBODY.fullmatch(name) else name
+
+    def _read_event(
+        self, door: str, result: str, direction: str, reader: str, detail: str
+    ) -> tuple[str, Meaning | None, Meaning | None]:
+        """The zone, what the row means, and what it means if it has no ID."""
+        if self._leads_out(direction.strip(), door, reader):
+            return "", "no entry", "no entry"
+        zone = self._zones.of(door)
+        detail = self._codes.detail.get(detail.strip(), detail)
+        how = self._wording.meaning(detail) if 0 < len(detail.split()) <= _DETAIL_WORDS else None
+        if "result" not in self._headings:
+            return zone, "no entry" if how == "no entry" else "granted", how
+        meaning = self._wording.declared(result) or self._wording.meaning(
+            self._results.get(result.strip().lower(), result)
+        )
+        if meaning == "granted" and how in ("released", "no entry"):
+            meaning = how
+        return zone, meaning, "ignored" if meaning == "granted" and how in ("ignored", "door open") else meaning
+
+    def _leads_out(self, direction: str, door: str, reader: str) -> bool:
+        if self._exits is not None:
+            return any(key(cell) in self._exits for cell in (direction, door, reader))
+        way = key(self._codes.direction.get(direction.lower(), direction))
+        if way.isdecimal() and key(self._headings["direction"]) != "state":  # a state may be anything
+            raise InputError(
+                f"{self._place}: the column {self._headings['direction']!r} has codes such as {way}, which differ "
+                'from one system to the next. List those that mean out, as in exits = ["2"] in [[signals]], or give '
+                "--exit 2."
+            )
+        if _IN.fullmatch(way):
+            return False
+        return bool(_OUT.fullmatch(way)) or self._zones.is_exit(door) or self._zones.is_exit(reader)
