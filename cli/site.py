@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from central.config.daemon import CentralSettings
 from central.config.destination import Destination
 from central.config.policy import Alerting, Hop, Policy, Privacy, Zone
-from edge.signals.settings import MQTT, SERIAL, LogSource, MqttReader, SerialReader
+from central.push.settings import API, PushSource
+from edge.signals.settings import MQTT, SERIAL, SQL, LogSource, MqttReader, SerialReader, SqlSource
 from edge.video.settings import Camera
 from formats.access.settings import SignalSource
 from formats.toml_file import BACKSLASH_FIX, Table, TomlError, explain_setting, parse_toml
@@ -24,7 +25,7 @@ from protocol.messages import Name
 from protocol.settings import Broker, Settings
 
 MODEL_CHOICES = ("auto", "builtin", "neural")
-SOURCE_KINDS: dict[str, type[SignalSource]] = {MQTT: MqttReader, SERIAL: SerialReader}
+SOURCE_KINDS: dict[str, type[SignalSource]] = {MQTT: MqttReader, SERIAL: SerialReader, SQL: SqlSource, API: PushSource}
 # A scheme with a slip in its ://, a user and password, or a password among a URL's parameters.
 _LIKE_A_URL = re.compile(
     r"://|^\s*(rtsps?|rtmps?|https?|mqtts?|serial|sql|api)\s*([:;]|//)|:.*@|(pass\w*|pwd|token)=", re.IGNORECASE
@@ -60,6 +61,10 @@ class Site(Settings, frozen=True, kw_only=True):
                     _check_known(f"[[hop]] number {number}", name, "name", [each.name for each in self.cameras])
 
     @property
+    def pushed(self) -> list[PushSource]:
+        return [source for source in self.signals if isinstance(source, PushSource)]
+
+    @property
     def policy(self) -> Policy:
         return Policy(self.timezone, self.privacy, self.zones, self.hops, alerts=self.alerts)
 
@@ -76,11 +81,16 @@ def load_site(path: Path) -> Site:
     tables = document.get("signals")
     tables = document.pop("signals") if isinstance(tables, list) else []
     site = _read_table(file, "", document, Site)
+    signals = tuple(_read_source(file, number, table) for number, table in enumerate(tables, 1))
+    try:
+        _check_unique("signals", (source.label for source in signals if isinstance(source, PushSource | SqlSource)))
+    except ValueError as error:
+        raise InputError(f"{file}: {error}.") from error
     return replace(
         site,
         models=site.models if site.models in (None, *MODEL_CHOICES) else _path(file, "`models`", str(site.models)),
         cameras=tuple(_anchor_camera(file, number, camera) for number, camera in enumerate(site.cameras, 1)),
-        signals=tuple(_read_source(file, number, table) for number, table in enumerate(tables, 1)),
+        signals=signals,
     )
 
 

@@ -3,20 +3,31 @@
 import os
 import threading
 
+from central.push.settings import PushSource
 from cli.doctor.check import Findings
-from cli.doctor.link import check_reader_link
+from cli.doctor.link import PATIENCE_S, await_message, connect
+from cli.doctor.machine import check_secret
 from cli.site import Site
-from edge.signals.logs import LogFiles, Logs
-from edge.signals.settings import LogSource, MqttReader, SerialReader
+from edge.signals.links import OFFLINE_WORDS
+from edge.signals.settings import LogSource, MqttReader, SerialReader, SqlSource
+from edge.signals.sources import open_signals
 from formats.access.settings import SignalSource
+from protocol.connection import Connection
+from protocol.messages import Coverage
 
 
 def check_source(source: SignalSource, site: Site) -> Findings:
     match source:
         case LogSource():
-            yield from _check_log(source, site)
+            yield from _check_rows(source, site)
         case MqttReader():
-            yield from check_reader_link(site, source)
+            yield from _check_mqtt_reader(source, site)
+        case SqlSource():
+            yield from check_secret(source.url_file)
+            yield from _check_rows(source, site)
+        case PushSource():
+            yield from check_secret(source.secret_file) if source.secret_file else ()
+            yield "ok", f"central takes its events at /api/v1/signals/{source.name}"
         # The port is not opened, because that would take cards from a running box.
         case SerialReader() if os.access(source.device, os.R_OK | os.W_OK):
             yield "ok", f"{source.device} can be opened"
@@ -24,16 +35,26 @@ def check_source(source: SignalSource, site: Site) -> Findings:
             yield "fail", f"{source.device} is missing or closed to this user. Check the cable and the group `dialout`."
 
 
-def _check_log(source: LogSource, site: Site) -> Findings:
+def _check_rows(source: LogSource | SqlSource, site: Site) -> Findings:
     zones = {camera.zone for camera in site.cameras}
-    logs = Logs(LogFiles(source, site.timezone, zones))
-    for batch in logs.batches(threading.Event(), {}):
+    rows, named = open_signals(source, site.timezone, follow=False, known_zones=zones), set[str]()
+    for batch in rows.batches(threading.Event(), {}):
+        named.update(zone for event in batch.events if isinstance(event, Coverage) for zone in event.zones)
         if batch.problem:
             yield "warn", batch.problem
-    named = {zone for log in logs.read for zone in log.spans.zones}
-    yield "ok", f"{sum(log.tally.read for log in logs.read):,} signals, in {', '.join(sorted(named)[:10]) or 'no zone'}"
+    yield "ok", f"{rows.health().counts['signals']:,} signals, in {', '.join(sorted(named)[:10]) or 'no zone'}"
     if zones and named and not zones & named:
-        yield (
-            "warn",
-            f"none of these is a zone of this box's cameras ({', '.join(sorted(zones))}). Map them in `zones`.",
-        )
+        listed = ", ".join(sorted(zones))
+        yield "warn", f"none of these is a zone of this box's cameras ({listed}). Map them in `zones`."
+
+
+def _check_mqtt_reader(reader: MqttReader, site: Site) -> Findings:
+    with Connection(site.mqtt, reader.topics) as connection:
+        connect(connection)
+        message = await_message(connection, lambda: None)
+    if message is None:
+        yield "warn", f"nothing heard in {PATIENCE_S:g} s. Show a card meanwhile, to test its topic and rights."
+    elif message.topic != reader.topic and message.payload.strip().lower() in OFFLINE_WORDS:
+        yield "fail", "its last will says that it is offline. Check its power and network."
+    else:
+        yield "ok", f"heard on {message.topic}"

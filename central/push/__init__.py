@@ -1,0 +1,1 @@
+"""Events that access systems post to central."""
