@@ -51,6 +51,12 @@ def add_box(
     out: Annotated[Path | None, typer.Option(help="The folder for the bundle. Default: ./NAME.")] = None,
     role: Annotated[Literal["box", "reader", "observer", "consumer"], typer.Option(help="What it may do.")] = "box",
     box: Annotated[str | None, typer.Option(help="For a reader: the box that listens to it.")] = None,
+    preset: Annotated[
+        Literal["tasmota", "esp-rfid"] | None, typer.Option(help="For a reader that needs a password: its firmware.")
+    ] = None,
+    plain_address: Annotated[
+        str | None, typer.Option(help="For esp-rfid: this machine's address on a network for readers alone.")
+    ] = None,
     renew: Annotated[bool, typer.Option("--renew", help="Write a new certificate and key only.")] = False,
     revoke: Annotated[bool, typer.Option("--revoke", help="Shut out every certificate of this name.")] = False,
     listing: Annotated[bool, typer.Option("--list", help="Show who has a certificate, and until when.")] = False,
@@ -73,8 +79,15 @@ def add_box(
             forget = f"sudo -u doorsight doorsight forget-box {name} --config {shlex.quote(str(config))}"
             note(f"Its zones raise no alerts while central waits for it. Unless it will come back: {forget}")
     elif renew:
-        clients.renew_client(folder, name, out or Path(name))
-        note(f"Wrote a new certificate to {out or name}. The old one works until it expires.")
+        if clients.renew_client(folder, name, out or Path(name)).preset:
+            note(f"Wrote a new password to {out or name}. It replaces the old one at: {RESTART_BROKER}")
+        else:
+            note(f"Wrote a new certificate to {out or name}. The old one works until it expires.")
+    elif preset or plain_address:
+        client = Client(role, box, preset=preset, plain_address=plain_address)
+        clients.add_client(folder, site, name, client, out or Path(name))
+        note(f"Follow {out or name}/reader.txt, which holds its password, and then delete it.")
+        note(f"To let it in: {RESTART_BROKER}")
     else:
         clients.add_client(folder, site, name, Client(role, box), out or Path(name))
         note(f"Wrote {out or name}, which holds a private key. To let it in: {RESTART_BROKER}")

@@ -1,5 +1,6 @@
 """The site's private certificate authority."""
 
+import hashlib
 import ipaddress
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Self
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from cli.setup.files import write
@@ -20,12 +21,13 @@ CERTIFICATE_DAYS = 2 * 365
 # A box with no clock battery boots in the past. It must still get through, so that central can report its clock.
 BACKDATED_DAYS = 90
 _USES = ("content_commitment", "key_encipherment", "data_encipherment", "key_agreement", "encipher_only")
+Key = ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
 
 
 @dataclass(frozen=True)
 class KeyPair:
     certificate: x509.Certificate
-    key: ec.EllipticCurvePrivateKey
+    key: Key
 
     @property
     def pem(self) -> str:
@@ -71,6 +73,22 @@ class Authority(KeyPair):
         return builder.sign(self.key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
 
 
+def save_rsa_certificate(folder: Path, stem: str) -> None:
+    """For Tasmota, which takes RSA keys of 2,048 bits and trusts one by its fingerprint. So it is never renewed."""
+    key, name = rsa.generate_private_key(65_537, 2_048), _name("Doorsight broker for readers")
+    certificate = _builder(name, key, name, key, AUTHORITY_DAYS, signs=False).sign(key, hashes.SHA256())
+    KeyPair(certificate, key).save(folder, stem)
+
+
+def rsa_fingerprint(path: Path) -> str:
+    """Tasmota's: SHA-1 of a tag, the exponent and the modulus, each after its length."""
+    key = x509.load_pem_x509_certificate(path.read_bytes()).public_key()
+    assert isinstance(key, rsa.RSAPublicKey)
+    numbers = key.public_numbers()
+    parts = [b"ssh-rsa", *(number.to_bytes((number.bit_length() + 7) // 8) for number in (numbers.e, numbers.n))]
+    return hashlib.sha1(b"".join(len(part).to_bytes(4) + part for part in parts)).digest().hex(" ").upper()
+
+
 def holder(path: Path) -> str | None:
     """The name in a certificate file; None if there is none."""
     try:
@@ -81,9 +99,9 @@ def holder(path: Path) -> str | None:
 
 def _builder(
     subject: x509.Name,
-    key: ec.EllipticCurvePrivateKey,
+    key: Key,
     issuer: x509.Name,
-    issuer_key: ec.EllipticCurvePrivateKey,
+    issuer_key: Key,
     days: int,
     *,
     signs: bool,

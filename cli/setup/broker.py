@@ -12,6 +12,8 @@ from protocol.topics import CENTRAL, EVERYTHING, FROM_BOXES, topic
 
 BROKER_FOLDER = "broker"
 _HOME_ASSISTANT = "homeassistant/+/doorsight/+/config"
+TASMOTA_OFFSET, ESP_RFID_OFFSET = 1, 2  # of their listeners' ports from the main one
+_READERS_HEADING = "\n# For readers with passwords. `doorsight add-box` replaces everything from here on.\n"
 
 
 def reader_topics(name: str) -> str:
@@ -20,7 +22,6 @@ def reader_topics(name: str) -> str:
 
 def write_configuration(folder: Path, register: Register) -> None:
     home = folder / BROKER_FOLDER
-    address = " 127.0.0.1" if all(map(is_loopback, register.hosts)) else ""
     write(
         home / "mosquitto.conf",
         f"""# Receipts make delivery reliable, so the broker keeps nothing and no face reaches its disk.
@@ -34,7 +35,7 @@ user {getpass.getuser()}
 allow_anonymous false
 acl_file {home / "acl"}
 
-listener {register.port}{address}
+listener {register.port}{_address(register)}
 cafile {home / "ca.crt"}
 crlfile {home / "revoked.crl"}
 certfile {home / "broker.crt"}
@@ -58,6 +59,25 @@ def write_rules(folder: Path, register: Register, authority: Authority) -> None:
         ]
     write(folder / BROKER_FOLDER / "acl", "\n".join([*lines, ""]))
     write(folder / BROKER_FOLDER / "revoked.crl", authority.revocation_list(int(one, 16) for one in register.revoked))
+    _write_reader_listeners(folder / BROKER_FOLDER, register)
+
+
+def _write_reader_listeners(home: Path, register: Register) -> None:
+    """Only readers have passwords, so nobody can be a box on these ports. None is open without a reader for it."""
+    readers = {name: client for name, client in register.clients.items() if client.preset}
+    lines = [f"password_file {home / 'passwords'}"]
+    if any(client.preset == "tasmota" for client in readers.values()):
+        lines += [f"listener {register.port + TASMOTA_OFFSET}{_address(register)}"]
+        lines += [f"certfile {home / 'readers.crt'}", f"keyfile {home / 'readers.key'}"]
+    for address in sorted({client.plain_address for client in readers.values() if client.plain_address}):
+        lines += [f"listener {register.port + ESP_RFID_OFFSET} {address}"]
+    write(home / "passwords", "".join(f"{name}:{client.password_hash}\n" for name, client in readers.items()))
+    before = (home / "mosquitto.conf").read_text(encoding="utf-8").partition(_READERS_HEADING)[0]
+    write(home / "mosquitto.conf", before + (_READERS_HEADING + "\n".join([*lines, ""]) if readers else ""))
+
+
+def _address(register: Register) -> str:
+    return " 127.0.0.1" if all(map(is_loopback, register.hosts)) else ""
 
 
 def _rights(name: str, register: Register) -> tuple[list[str], list[str]]:

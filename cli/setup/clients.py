@@ -7,6 +7,7 @@ import msgspec
 from cli.setup.authority import Authority, KeyPair, holder
 from cli.setup.broker import write_rules
 from cli.setup.files import place_models, quoted, write
+from cli.setup.readers import check_plain_address, give_password
 from cli.setup.register import Client, Register, open_register
 from cli.site import Site
 from formats.atomic import private_folder
@@ -42,17 +43,18 @@ def add_client(folder: Path, site: Site, name: str, client: Client, bundle: Path
         _make_bundle(bundle, name, renewal=False)
         settings = _settings(site, register, name, client, bundle)
         register.clients[name] = client
-        _fill_bundle(bundle, certify(folder, register, authority, name), authority)
+        _admit(folder, register, authority, name, bundle)
         if client.role != "reader":
             write(bundle / "site.toml", settings)
 
 
-def renew_client(folder: Path, name: str, bundle: Path) -> None:
+def renew_client(folder: Path, name: str, bundle: Path) -> Client:
     """The old certificate works until it expires, so that a box is never cut off before its visit."""
     with open_register(folder) as (register, authority):
         _require(register, name)
         _make_bundle(bundle, name, renewal=True)
-        _fill_bundle(bundle, certify(folder, register, authority, name), authority)
+        _admit(folder, register, authority, name, bundle)
+    return register.clients[name]
 
 
 def revoke_client(folder: Path, name: str) -> Client:
@@ -88,6 +90,15 @@ def _check_newcomer(register: Register, name: str, client: Client) -> None:
         raise InputError(f"{name} has a certificate already. Give --renew for a new one, or choose another name.")
     if (client.role == "reader") != (client.box is not None):
         raise InputError("--role reader and --box go together: --box names the box that listens to the reader.")
+    if client.preset and client.role != "reader":
+        raise InputError("--preset is for --role reader.")
+    if (client.preset == "esp-rfid") != (client.plain_address is not None):
+        raise InputError(
+            "--preset esp-rfid and --plain-address go together. esp-rfid has no TLS, so put it on a network that only "
+            "readers and this machine can join, and give this machine's address there."
+        )
+    if client.plain_address:
+        check_plain_address(client.plain_address)
     boxes = [box for box, other in register.clients.items() if other.role == "box"]
     if client.box is not None and client.box not in boxes:
         raise InputError(f"No box is named {client.box!r}. Add it first. The boxes are: {', '.join(boxes) or 'none'}.")
@@ -107,9 +118,14 @@ def _make_bundle(bundle: Path, name: str, *, renewal: bool) -> None:
         raise InputError(f"{bundle} holds other files. Give an empty or a new folder with --out.")
 
 
-def _fill_bundle(bundle: Path, credentials: KeyPair, authority: Authority) -> None:
-    credentials.save(bundle, "client")
-    write(bundle / "ca.crt", authority.pem)
+def _admit(folder: Path, register: Register, authority: Authority, name: str, bundle: Path) -> None:
+    if register.clients[name].preset:
+        give_password(folder, register, name, bundle)
+        register.save(folder)
+        write_rules(folder, register, authority)
+    else:
+        certify(folder, register, authority, name).save(bundle, "client")
+        write(bundle / "ca.crt", authority.pem)
 
 
 def _settings(site: Site, register: Register, name: str, client: Client, bundle: Path) -> str:

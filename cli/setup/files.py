@@ -28,13 +28,19 @@ def place_models(choice: ModelChoice, folder: Path) -> str:
         return choice.setting
     target, settings = folder / MODELS_FOLDER, choice.neural.settings
     target.mkdir(mode=0o750, exist_ok=True)
-    for source, name in ((choice.neural.detector, "detector.onnx"), (choice.neural.embedder, "embedder.onnx")):
-        if source != (target / name).resolve():
+    neural = choice.neural
+    for source, name in (
+        (neural.detector, "detector.onnx"),
+        (neural.embedder, "embedder.onnx"),
+        (neural.body, "body.onnx"),
+    ):
+        if source and source != (target / name).resolve():
             _share(Path(shutil.copyfile(source, target / name)))
     write(
         target / "models.toml",
         '[detector]\nfile = "detector.onnx"\n\n[embedder]\nfile = "embedder.onnx"\n'
-        f"channels = {quoted(settings.channels)}\nmean = {settings.mean}\nscale = {settings.scale}\n",
+        f"channels = {quoted(settings.channels)}\nmean = {settings.mean}\nscale = {settings.scale}\n"
+        + ('\n[body]\nfile = "body.onnx"\n' if neural.body else ""),
     )
     return MODELS_FOLDER
 

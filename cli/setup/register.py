@@ -23,6 +23,10 @@ class Client(msgspec.Struct):
     box: Name | None = None  # for a reader: the box that may listen to it
     serials: list[str] = msgspec.field(default_factory=list)  # in hexadecimal; a renewal adds one
     expires: str = ""
+    # A reader with a preset has a password in place of a certificate.
+    preset: Literal["tasmota", "esp-rfid"] | None = None
+    password_hash: str = ""  # as Mosquitto's password file has it
+    plain_address: str | None = None  # where the broker listens without TLS, for esp-rfid
 
 
 class Register(msgspec.Struct):

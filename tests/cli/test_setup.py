@@ -1,6 +1,8 @@
 """What `init` and `add-box` write, on a real Mosquitto."""
 
+import hashlib
 import json
+import re
 import shutil
 import socket
 import ssl
@@ -8,13 +10,17 @@ import stat
 import subprocess
 
 import pytest
+from cryptography import x509
 from msgspec.structs import replace
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
 
 from cli.site import load_site
 from protocol.connection import Connection
 from protocol.topics import topic
 from tests.brokers import wait_until
 from tests.cli.sites import ROOT, Installation
+from tests.edge.signals.reading import running
 
 PROBES = [
     *(topic(box, kind) for box in ("north", "south") for kind in ("track", "signal", "status", "receipt")),
@@ -121,3 +127,62 @@ def test_units_verify_and_are_hardened(site):
         subprocess.run(
             ["systemd-analyze", "security", "--offline=true", "--threshold=30", unit], capture_output=True, check=True
         )
+
+
+def instructions(site, name, *options):
+    bundle = site.home / name
+    site.run("add-box", name, "--role", "reader", "--box", "north", *options, "--config", site.config, "--out", bundle)
+    return (bundle / "reader.txt").read_text()
+
+
+def test_tasmota_joins_by_its_instructions_and_is_heard_by_its_box(site):
+    north, text = site.add("north"), instructions(site, "door", "--preset", "tasmota")
+    told = dict(command.split(" ", 1) for command in re.search("Backlog (.*)", text)[1].split("; "))
+    site.run("init", site.folder, "--renew", "--host", "127.0.0.1")
+    site.start_broker()
+    # As the firmware connects: TLS 1.2 with one cipher, no certificate of its own, and the server's key checked.
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    context.maximum_version = ssl.TLSVersion.TLSv1_2
+    context.set_ciphers("ECDHE-RSA-AES128-GCM-SHA256")
+    context.set_ecdh_curve("prime256v1")
+    device = Client(CallbackAPIVersion.VERSION2)
+    device.tls_set_context(context)
+    device.username_pw_set(told["MqttUser"], told["MqttPassword"])
+    prefix = told["FullTopic"].replace("%prefix%", "tele")
+    with (site.home / "north/site.toml").open("a") as file:
+        file.write(text[text.index("[[signals]]") :])
+    with running(load_site(site.home / "north").signals[0], north) as (source, said):
+        device.connect(told["MqttHost"], int(told["MqttPort"]))
+        key = x509.load_der_x509_certificate(device.socket().getpeercert(binary_form=True)).public_key()
+        device.publish(prefix + "LWT", "Online", retain=True)
+        wait_until(lambda: device.loop(0.01) or source.health().state == "running")
+        device.publish(prefix + "SENSOR", '{"Wiegand": {"UID": 5898564, "Size": 26}}')
+        wait_until(lambda: device.loop(0.01) or said().signals)
+        device.disconnect()
+    assert said().badges == ["5898564"]
+    hashed = b"\0\0\0\7ssh-rsa\0\0\0\3\1\0\1\0\0\1\0" + key.public_numbers().n.to_bytes(256)
+    assert bytes.fromhex(told["MqttFingerprint1"]) == hashlib.sha1(hashed).digest()
+
+
+def test_a_password_admits_one_reader_to_its_own_topics_until_it_is_revoked(site, tmp_path):
+    north = site.add("north")
+    options = ("door", "--role", "reader", "--box", "north", "--preset", "esp-rfid", "--config", site.config)
+    assert "no TLS" in site.run("add-box", *options, status=2).stderr
+    assert "private network" in site.run("add-box", *options, "--plain-address", "0.0.0.0", status=2).stderr
+    text = instructions(site, "door", "--preset", "esp-rfid", "--plain-address", "127.0.0.1")
+    told = dict(re.findall(r"(\w+): (\S+)", text))
+    (tmp_path / "password").write_text(told["Password"])
+    url = f"mqtt://{told['Address']}:{told['Port']}"
+    door = type(north)(url=url, username=told["Username"], password_file=tmp_path / "password")
+    site.start_broker()
+    heard = site.exchange({"door": door, "north": north, "central": site.mqtt}, PROBES)
+    assert {(who, where) for name in heard for who, where in heard[name] if who == "door"} == {
+        ("door", "readers/door/tele/SENSOR")
+    }
+    assert heard["door"] == set()
+    assert not admitted(replace(door, username="north"))
+    assert not admitted(type(north)(url=url))
+    site.run("add-box", "door", "--revoke", "--config", site.config)
+    site.start_broker()
+    assert (admitted(door), admitted(north)) == (False, True)
