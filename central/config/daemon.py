@@ -1,5 +1,6 @@
 """The [central] table of site.toml, and all that the daemon takes from that file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ import msgspec
 from central.alert_kinds import Severity
 from central.config.destination import Destination
 from central.config.policy import Policy, Positive
+from central.push.settings import PushSource
 from protocol.errors import InputError
 from protocol.settings import Broker, Settings
 
@@ -36,6 +38,7 @@ class CentralConfig:
     settings: CentralSettings
     roster: Path | None = None
     destinations: tuple[Destination, ...] = ()
+    pushed: Sequence[PushSource] = ()
 
 
 def split_listen(listen: str, place: str) -> tuple[str, int]:

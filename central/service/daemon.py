@@ -14,6 +14,8 @@ from central.monitoring.metrics import render_metrics
 from central.notify.notifier import Notifier
 from central.operations.repair import repair_if_damaged
 from central.privacy.erasure import reapply
+from central.push.endpoint import PushEndpoint
+from central.push.inbox import PushInbox
 from central.service.faults import FaultRegister, Part
 from central.service.gateway import Gateway
 from central.service.ingest import Ingest
@@ -56,11 +58,13 @@ class _Daemon:
         db = enter(closing(open_store(state, timeout_s=LOCK_TIMEOUT_S)))
         with faults.surviving(Part.ERASING):
             reapply(db, state)
-        self._status = status = StatusReporter(central, db, connection, faults)
+        push = enter(PushInbox(state, policy.timezone, central.pushed))
+        self._status = status = StatusReporter(central, db, connection, faults, push.health)
         self._gateway = Gateway(connection, Ingest(db, status.fleet, thumbnails=policy.privacy.thumbnails), faults)
         console = create_app(
             state, policy, health=status.health, metrics=lambda: render_metrics(status.health(), state)
         )
+        console.add_middleware(PushEndpoint, inbox=push)
         log.info("The console is at %s", enter(serve(console, central.settings)))
         self._maintenance = enter(Maintenance(state, policy, central.roster, faults))
         self._aggregator = enter(Aggregator(state, policy))

@@ -41,6 +41,7 @@ def central(config: Config) -> None:
         settings=site.central,
         roster=site.roster,
         destinations=site.notify,
+        pushed=site.pushed,
     )
     with service(settings.state) as (stop, alive):
         run_central(settings, stop, alive)
