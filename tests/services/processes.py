@@ -98,9 +98,9 @@ class Service:
 
 
 class CentralService(Service):
-    def __init__(self, folder, broker, top=""):
+    def __init__(self, folder, broker, top="", tables=""):
         self.broker, self.state, self.port = broker, folder / "state", free_port()
-        self.config = write_site(folder, broker, top, f'[central]\nlisten = "127.0.0.1:{self.port}"\n')
+        self.config = write_site(folder, broker, top, f'[central]\nlisten = "127.0.0.1:{self.port}"\n{tables}')
         open_store(self.state).close()
         super().__init__(folder, "cli", "central", "--config", self.config)
 

@@ -10,6 +10,7 @@ from paho.mqtt.publish import single
 
 from edge.uplink import Uplink
 from protocol.codec import encode
+from protocol.connection import Connection
 from protocol.messages import VECTOR_DTYPE, Coverage
 from protocol.topics import topic
 from tests.brokers import wait_until
@@ -153,3 +154,26 @@ def test_a_wrong_or_jumping_clock_warns_and_raises_no_alert(tmp_path, mosquitto,
     told = ("behind: Its clock is 3600 s behind", "ahead: Its clock is 3600 s ahead", "jumping: Its clock jumped")
     wait_until(lambda: all(warning in central.warnings() for warning in told))
     assert "right:" not in central.warnings()
+
+
+def test_home_assistant_is_told_again_when_the_broker_restarts(tmp_path, mosquitto, launch):
+    launch(CentralService(tmp_path, mosquitto.settings, tables="home_assistant = true"))
+    for _ in range(2):
+        with Connection(mosquitto.settings, ["homeassistant/event/#"]) as listener:
+            wait_until(lambda: listener.receive(0.1))
+        mosquitto.kill()
+        mosquitto.start()
+
+
+def test_central_repairs_a_store_that_proves_damaged_while_it_runs(central, start_box):
+    box = start_box()
+    box.give([swipe(1)])
+    wait_until(box.drained)
+    [(page,)] = central.rows("SELECT rootpage FROM sqlite_schema WHERE name = 'vectors'")
+    with (central.state / "central.db").open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(bytes(4096))
+    box.give([track(2)])
+    wait_until(box.drained)
+    assert central.names() == ["s1", "t2"]
+    wait_until(lambda: "store was damaged, and was repaired" in central.warnings())
