@@ -18,6 +18,7 @@ from edge.video.recordings.files import probe
 from edge.video.recordings.listing import find_recordings
 from edge.video.recordings.playback import watch_recording
 from edge.video.recordings.recording import Recording
+from edge.video.recordings.timeline import chained
 from edge.video.settings import Camera
 from formats.access.settings import SignalSource
 from models.catalog import ModelChoice, shared_models
@@ -32,6 +33,10 @@ LONGEST_CLIP_S = 86_400
 class Clip:
     camera: Camera
     recording: Recording
+
+    @property
+    def length_s(self) -> float:
+        return sum(part.duration_s for part in self.recording.parts)
 
     @property
     def span(self) -> tuple[str, float, float]:
@@ -68,9 +73,22 @@ def watch_clips(
     db: sqlite3.Connection, clips: Sequence[Clip], choice: ModelChoice, thumbnails: bool, progress: Progress
 ) -> list[str]:
     """Store every clip's tracks, and return a message for each clip that could not be read to its end."""
-    longest_first = sorted(clips, key=lambda clip: -clip.recording.duration_s)  # so that the cores finish together
-    watched = map_over_cores(partial(_watch, choice, thumbnails), longest_first, progress, _lost)
-    return [problem for batches in watched for problem in _store(db, batches)]
+    cameras = {clip.camera.name: clip.camera for clip in clips}
+    jobs = [
+        Clip(camera, recording)
+        for camera in cameras.values()
+        for recording in chained([clip.recording for clip in clips if clip.camera is camera])
+    ]
+    problems: list[str] = []
+    while jobs:
+        jobs.sort(key=lambda clip: -clip.length_s)  # so that the cores finish together
+        watched = map_over_cores(partial(_watch, choice, thumbnails), jobs, progress, _lost)
+        lost = []
+        for clip, batches in zip(jobs, watched, strict=True):
+            problems += _store(db, batches)
+            lost += [] if batches else [Clip(clip.camera, part) for part in clip.recording.parts]
+        jobs = lost
+    return problems
 
 
 def _probe_apart(paths: Sequence[Path]) -> Iterable[Recording]:
@@ -84,19 +102,17 @@ def _probe(path: Path, _: Progress) -> Recording:
 
 def _watch(choice: ModelChoice, thumbnails: bool, clip: Clip, progress: Progress) -> list[Batch]:
     cv2.setNumThreads(1)
-    done_s = 0.0
 
-    def advance(step_s: float) -> None:
-        nonlocal done_s
-        done_s += step_s
-        progress(done_s / max(clip.recording.duration_s, done_s, 1))
+    def advance(time_s: float) -> None:
+        progress(min(1.0, (time_s - clip.recording.start_s) / max(clip.length_s, 1)))
 
     models = shared_models(choice)
     return list(watch_recording(clip.recording, clip.camera, models, thumbnails=thumbnails, progress=advance))
 
 
 def _lost(clip: Clip) -> list[Batch]:
-    return [Batch(problem=_loss(clip.recording.path))]
+    """No batches for a chain, whose recordings are then watched one by one."""
+    return [] if clip.recording.sequels else [Batch(problem=_loss(clip.recording.path))]
 
 
 def _loss(path: Path) -> str:

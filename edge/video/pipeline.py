@@ -27,7 +27,7 @@ class Pipeline:
         self._joined = joined
         self.counts_bodies = models.body_detector is not None
         self.counts: Counter[str] = Counter()
-        self.recording: tuple[str, float] | None = None  # the name and the start of the file being played
+        self.files: list[tuple[str, float]] = []  # the name and the start of each recording played so far
         self.reset()
 
     def reset(self) -> None:
@@ -108,6 +108,8 @@ class Pipeline:
     def _linked(self, track: Track) -> Track:
         template = self.camera.video_url
         url = fill_url(template, track.start_s, track.end_s) if template else ""
-        file, start_s = self.recording or ("", track.start_s)
+        file, start_s = next(
+            (each for each in self.files[::-1] if each[1] <= track.start_s + 0.01), ("", track.start_s)
+        )
         link = VideoLink(url=url, file=file, offset_s=round(max(0.0, track.start_s - start_s), 1))
         return replace(track, video=link) if url or file else track

@@ -6,8 +6,7 @@ from edge.source import Source
 from edge.video.live.camera import LiveCamera
 from edge.video.live.on_signal import OnSignalPipeline
 from edge.video.pipeline import Pipeline
-from edge.video.recordings.listing import find_recordings
-from edge.video.recordings.playback import RecordedCamera
+from edge.video.recordings.camera import RecordedCamera
 from edge.video.settings import Camera
 from edge.video.swipes import RecentSwipes
 from models.catalog import Models
@@ -17,9 +16,9 @@ from protocol.errors import InputError
 def open_camera(
     camera: Camera, timezone: tzinfo, models: Models, *, thumbnails: bool, swipes: RecentSwipes | None = None
 ) -> Source:
-    """Does not wait for a live camera. `models` must serve this camera alone."""
+    """Opens nothing yet, so that a fault stops this camera alone. `models` must serve this camera alone."""
     if not camera.live:
-        return RecordedCamera(camera, find_recordings(camera, timezone), models, thumbnails=thumbnails)
+        return RecordedCamera(camera, timezone, models, thumbnails=thumbnails)
     if camera.capture == "always":
         return LiveCamera(Pipeline(camera, models, thumbnails=thumbnails))
     if swipes is None:

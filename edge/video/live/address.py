@@ -141,4 +141,6 @@ def _read_password(camera: Camera) -> str:
     try:
         return camera.password_file.read_text("utf-8-sig", "replace").rstrip("\r\n")
     except OSError as error:
-        raise InputError(f"{camera.password_file}: {error.strerror}. Correct `password_file`.") from error
+        raise InputError(
+            f"Camera {camera.name!r}, `password_file`: {error.strerror}. Name a file that holds the password."
+        ) from None

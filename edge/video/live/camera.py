@@ -1,5 +1,6 @@
 """A live camera as a Source: sheds frames rather than fall behind, and watches that pictures keep coming."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -28,32 +29,32 @@ class LiveCamera:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        camera = pipeline.camera
-        sources = {"source": camera.source, "sub_source": camera.sub_source}
-        self._openers = {setting: openers(camera, source) for setting, source in sources.items() if source}
+        self._receivers: list[PacketReceiver] = []
         self._reset()
 
     def _reset(self) -> None:
         self._pipeline.reset()
         self._selector = StreamSelector(self._pipeline)
-        self._queue = PacketQueue(len(self._openers))
         self._last: ReceivedPacket | None = None  # None while no stream gives packets
         self._pictured_s = self._vouched_s = time.monotonic()
         self._seen_s = self._pipeline.tracker.seen_s
         self._told = ""
         self._shedding = False
-        self._receivers = [
-            PacketReceiver(self._pipeline.camera, setting, ways, self._queue) for setting, ways in self._openers.items()
-        ]
 
     def batches(self, stop: threading.Event, bookmarks: Mapping[str, str]) -> Iterator[Batch]:
         """Gives a batch several times a second, connected or not, unless a read has hung."""
         self._reset()
+        camera = self._pipeline.camera
+        sources = {"source": camera.source, "sub_source": camera.sub_source}
+        queue = PacketQueue(streams=2 if camera.sub_source else 1)
+        self._receivers = [
+            PacketReceiver(camera, key, openers(camera, url), queue) for key, url in sources.items() if url
+        ]
         with ExitStack() as stack:
             for receiver in self._receivers:
                 stack.enter_context(receiver)
             while not stop.is_set():
-                arrival = self._queue.take(VOUCH_INTERVAL_S)
+                arrival = queue.take(VOUCH_INTERVAL_S)
                 events = list(self._take_in(arrival) if arrival else self._wait())
                 if events or time.monotonic() - self._vouched_s >= VOUCH_INTERVAL_S:
                     self._vouched_s = time.monotonic()
@@ -66,7 +67,7 @@ class LiveCamera:
         """With one of two streams down, it has a problem and still runs."""
         camera = self._pipeline.camera
         state: Literal["starting", "running", "failing"] = "running" if self._last else "starting"
-        if all(self._reason(receiver) for receiver in self._receivers):
+        if self._receivers and all(self._reason(receiver) for receiver in self._receivers):
             state = "failing"
         reconnections = sum(max(0, receiver.connections - 1) for receiver in self._receivers)
         return SourceHealth(
@@ -84,13 +85,16 @@ class LiveCamera:
         last, self._last = self._last, arrival
         if last is None:
             self._pictured_s = time.monotonic()
+        tracker = self._pipeline.tracker
+        if tracker.blind_until_s > time.time() + MAX_GAP_S:  # the box's clock was set back
+            tracker.blind_until_s = -math.inf
         behind_s = time.monotonic() - arrival.monotonic_s
         self._shedding = behind_s > (HURRY_S if self._shedding else SHED_S)
         if shed := self._shedding + (arrival.number - last.number - 1 if last else 0):
             self._pipeline.counts["shed_frames"] += shed
             self._selector.skip()
         if not self._shedding:
-            self._pipeline.tracker.interval_s = LOOK_INTERVAL_S * (2 if behind_s > HURRY_S else 1)
+            tracker.interval_s = LOOK_INTERVAL_S * (2 if behind_s > HURRY_S else 1)
             large = len(self._receivers) > 1 and arrival.setting == "source"
             yield from self._selector.feed(arrival.stream, arrival.packet, large=large)
         self._check_pictures()

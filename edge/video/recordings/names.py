@@ -34,10 +34,12 @@ CLOCK = (
 CLOCK_AFTER_DATE = re.compile(rf"(?:[-_.,T ]{{0,3}}| at ){CLOCK}", re.IGNORECASE)
 CLOCK_ALONE = re.compile(rf"(?<![\d.])(?=\d\d?([-_.:]?)\d\d\1\d\d|\d\d?h\d\dm){CLOCK}", re.IGNORECASE)
 HOUR_FOLDER = re.compile(r"(?:[-_T ]?|(?:/[^/]*)*?/)([01]\d|2[0-3])[H时]?/(?:[^/]*/)*?(?:([0-5]\d)/)?$", re.IGNORECASE)
-WITHIN_HOUR = re.compile(r"(?:E\d)?([0-5]\d)(?:[-_.:M]([0-5]\d))?(?![\d])", re.IGNORECASE)
+WITHIN_HOUR = re.compile(r"(?:E\d)?([0-5]\d)(?:[-_.:M]([0-5]\d)(?!\d)|M?$|\[)", re.IGNORECASE)
 UNIX_TIME = re.compile(r"(?<![\da-f])(1[3-9]\d{8})(?:\.(\d{1,9})|(\d{3}|\d{6}|\d{9}))?(?!\d)", re.IGNORECASE)
 FRIGATE_PATH = re.compile(r"/\d{4}-\d\d-\d\d/\d\d/(?P<camera>[\w-]+)/\d\d\.\d\d$")
-CAMERA_NUMBER = re.compile(r"(?<![a-z])(?:ch|channel|cam|camera)[-_ ]?0*(\d{1,3})(?!\d)", re.IGNORECASE)
+CAMERA_NUMBER = re.compile(
+    r"(?<![a-z])(?:ch|channel|cam|camera)(?:[-_ ](?=\d+(?:/|[-_ ]+\d{4})))?0*(\d{1,3})(?!\d)", re.IGNORECASE
+)
 TIME_OF_DAY = re.compile(r"(?<!\d)\d\d?[-_.:h][0-5]\d[-_.:m][0-5]\d(?!\d)|\d\s?[AP]M(?![a-z])", re.IGNORECASE)
 PART_OF_A_TIME = re.compile(r"(?<![\da-z])[0-5]\d[-_.:hm/][0-5]\d(?!\d)|(?<!\d)(?!00)[0-2]\d(?:[0-5]\d){2}(?!\d)", re.I)
 # Hours east of UTC. CST, IST and others that name several zones are left to the camera's `timezone`.
@@ -72,7 +74,8 @@ class PathTimes:
         endings = (match[0] for text in texts if (match := re.search(r"-\d{4}$", text)))
         self._ends_with_counter = not all(map(WESTERN_OFFSET.fullmatch, endings))
         numbers = {int(match[0]) for path in paths if (match := re.search(r"(?<!\d)\d{2,6}$", path.stem))}
-        self._numbered = 1 in numbers or sum(number + 1 in numbers for number in numbers) > len(numbers) / 2
+        consecutive = sum(number + 1 in numbers for number in numbers) > len(numbers) / 2
+        self._numbered = consecutive or 1 in numbers or any(number % 100 >= 60 for number in numbers if number > 99)
 
     def start(self, path: Path) -> NamedStart | None:
         text = _text(path)
@@ -150,11 +153,11 @@ def looks_timed(text: str) -> bool:
     return bool(any(_dates(text)) or UNIX_TIME.search(text) or TIME_OF_DAY.search(text) or PART_OF_A_TIME.search(text))
 
 
-def camera_label(path: Path) -> str | None:
-    """Which of a recorder's cameras the path says that it is from."""
+def camera_label(path: Path, name: str) -> str | None:
+    """Which of a recorder's cameras a file says that it is from. `name` is its path from the source on."""
     if match := FRIGATE_PATH.search(_text(path)):
         return match["camera"]
-    return f"number {match[1]}" if (match := CAMERA_NUMBER.search(path.stem)) else None
+    return f"number {match[1]}" if (match := CAMERA_NUMBER.search(name)) else None
 
 
 def natural_order(path: Path) -> tuple[list[str | int], Path]:

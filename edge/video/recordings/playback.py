@@ -1,153 +1,118 @@
 """Play recordings through a pipeline."""
 
 import heapq
-import logging
-import threading
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
 
 from edge.source import Batch
 from edge.video.pipeline import Pipeline
 from edge.video.recordings.files import open_video, timed_packets
 from edge.video.recordings.frames import read_frames
 from edge.video.recordings.recording import Recording
+from edge.video.recordings.timeline import ROUNDING_S
 from edge.video.settings import Camera
 from edge.video.stream import Packet, VideoStream, time_of
 from edge.video.sub_stream.selector import StreamSelector
 from models.catalog import Models
 from protocol.errors import InputError
-from protocol.health import SourceHealth
-from protocol.messages import Event, Track
+from protocol.messages import Event
 
 # Seconds of video between reports of progress and coverage.
 REPORT_INTERVAL_S = 5.0
 # Seeking starts this much early, as some containers land after the time asked for.
 SEEK_MARGIN_S = 5.0
-
-log = logging.getLogger(__name__)
-
-
-class RecordedCamera:
-    """A finished recording is bookmarked. An interrupted or grown one is watched again, and gives the same names."""
-
-    endless = False
-
-    def __init__(self, camera: Camera, recordings: list[Recording], models: Models, *, thumbnails: bool) -> None:
-        self._camera, self._recordings, self._models, self._thumbnails = camera, recordings, models, thumbnails
-        self._state: Literal["starting", "running", "ended"] = "starting"
-        self._problem = ""
-        self._counts: Counter[str] = Counter()
-
-    def batches(self, stop: threading.Event, bookmarks: Mapping[str, str]) -> Iterator[Batch]:
-        self._state = "running"
-        for recording in self._recordings:
-            key = f"camera {self._camera.name} {recording.path.name!a} {max(recording.start_s, recording.since_s)}"
-            value = f"{recording.duration_s}"
-            if bookmarks.get(key) == value:
-                continue
-            for batch in watch_recording(recording, self._camera, self._models, thumbnails=self._thumbnails):
-                if stop.is_set():
-                    return
-                self._counts["tracks"] += sum(isinstance(event, Track) for event in batch.events)
-                self._problem = batch.problem or self._problem
-                yield batch
-            self._counts["recordings"] += 1
-            if not recording.problem:
-                yield Batch(bookmark=(key, value))
-        self._state = "ended"
-
-    def health(self) -> SourceHealth:
-        return SourceHealth(
-            name=self._camera.name,
-            role="camera",
-            zones=(self._camera.zone,),
-            counts_bodies=self._models.body_detector is not None,
-            state=self._state,
-            problem=self._problem,
-            counts=dict(self._counts),
-        )
+Progress = Callable[[float], None]  # takes the time reached
 
 
 def watch_recording(
-    recording: Recording,
-    camera: Camera,
-    models: Models,
-    *,
-    thumbnails: bool,
-    progress: Callable[[float], None] | None = None,
+    recording: Recording, camera: Camera, models: Models, *, thumbnails: bool, progress: Progress = lambda _: None
 ) -> Iterator[Batch]:
-    """`progress` is told of seconds of video as they are done. A fault ends with one problem and loses no event."""
-    pipeline = Pipeline(camera, models, thumbnails=thumbnails, joined=recording.joined)
-    try:
-        yield from play(recording, pipeline, progress)
-    except Exception as error:  # one recording must not stop the others
-        log.debug("Watching %s failed.", recording.path, exc_info=True)
-        yield Batch(problem=f"{recording.path}: watching it failed ({error!r}), so the rest of it was left out.")
+    """Watch it and its sequels. An exception loses the rest of one file, and gives a problem."""
+    parts = recording.parts
+    while parts:
+        pipeline = Pipeline(camera, models, thumbnails=thumbnails, joined=parts[0].joined)
+        try:
+            yield from play(replace(parts[0], sequels=parts[1:]), pipeline, progress)
+            return
+        except Exception as error:  # noqa: BLE001
+            failed, *rest = parts[max(0, len(pipeline.files) - 1) :]
+            parts = tuple(rest)
+            yield Batch(problem=f"{failed.path}: watching it failed ({error!r}), so the rest of it was left out.")
 
 
-def play(recording: Recording, pipeline: Pipeline, progress: Callable[[float], None] | None = None) -> Iterator[Batch]:
+def play(recording: Recording, pipeline: Pipeline, progress: Progress = lambda _: None) -> Iterator[Batch]:
+    """A fault in a file gives one problem, and loses no event from before it."""
     if recording.problem:
         yield Batch(problem=recording.problem)
         return
-    pipeline.recording = recording.name, recording.start_s
-    problems: list[str] = []
-    done_s = 0.0
-    for time_s, events in _steps(recording, pipeline, problems):
-        if (step_s := time_s - recording.start_s - done_s) >= REPORT_INTERVAL_S:
-            events += pipeline.coverage()
-            done_s += step_s
-            if progress:
-                progress(step_s)
-        if events:
-            yield Batch(events)
+    selector, reported_s = StreamSelector(pipeline), recording.start_s
+    for part in _abutting(recording.parts):
+        pipeline.files.append((part.name, part.start_s))
+        problems: list[str] = []
+        for time_s, events in _steps(part, pipeline, selector, problems):
+            if time_s - reported_s >= REPORT_INTERVAL_S:
+                events += pipeline.coverage()
+                progress(reported_s := time_s)
+            if events:
+                yield Batch(events)
+        if problem := " ".join(problems) or part.caution:
+            yield Batch(problem=problem)
     events = list(pipeline.finish())
-    if pipeline.large and pipeline.large.problem:
-        problems.append(f"{recording.path}: {pipeline.large.problem}.")
-    yield Batch(events, problem=" ".join(problems) or _damage(recording, pipeline) or recording.caution)
-    if progress:
-        progress(max(0.0, recording.duration_s - done_s))
+    mismatch = selector.large.problem if selector.large else ""
+    yield Batch(events, problem=f"{recording.path}: {mismatch}." if mismatch else None)
 
 
-def _steps(recording: Recording, pipeline: Pipeline, problems: list[str]) -> Iterator[tuple[float, list[Event]]]:
-    """The time reached and the events so far, again and again. Faults in the files are added to `problems`."""
-    since_s = max(recording.start_s, recording.since_s)
-    pipeline.tracker.blind_until_s = since_s - 0.001
-    if recording.frames:
-        for picture in read_frames(recording, pipeline):
+def _abutting(parts: tuple[Recording, ...]) -> Iterator[Recording]:
+    """Names give whole seconds, so one that starts about where the last ended is taken to start just there."""
+    end_s = 0.0
+    for part in parts:
+        if abs(end_s - part.start_s) <= ROUNDING_S:
+            small = tuple(replace(each, start_s=end_s) if each.start_s == part.start_s else each for each in part.small)
+            part = replace(part, start_s=end_s, small=small)
+        end_s = part.end_s
+        yield part
+
+
+def _steps(
+    part: Recording, pipeline: Pipeline, selector: StreamSelector, problems: list[str]
+) -> Iterator[tuple[float, list[Event]]]:
+    """The time reached and the events since, again and again. Faults in the files are added to `problems`."""
+    tracker, damaged = pipeline.tracker, pipeline.counts["damaged_frames"]
+    tracker.blind_until_s = part.watched_from_s - 0.001
+    if part.frames:
+        for picture in read_frames(part, pipeline):
             yield picture.time_s, list(pipeline.watch([picture]))
+    else:
+        own = _read([part], part, pipeline, problems, large=bool(part.small))
+        small = _read(part.small, part, pipeline, problems, large=False)
+        for time_s, stream, packet, large in heapq.merge(own, small, key=lambda item: item[0]):
+            yield time_s, list(selector.feed(stream, packet, large=large))
+        yield part.start_s, list(selector.catch_up())
+    if problems:
         return
-    camera, selector = pipeline.camera, StreamSelector(pipeline)
-    own = ((stream, packet, bool(recording.small)) for stream, packet in _read(recording, camera, since_s, problems))
-    small = (
-        (stream, packet, False)
-        for each in recording.small
-        for stream, packet in _read(replace(each, until_s=recording.end_s), camera, since_s, problems)
-    )
-    for stream, packet, large in heapq.merge(own, small, key=lambda item: time_of(item[1])):
-        yield time_of(packet), list(selector.feed(stream, packet, large=large))
-    yield since_s, list(selector.catch_up())
+    if tracker.seen_s < part.start_s - ROUNDING_S:
+        problems.append(f"{part.path}: truncated or damaged: not one frame could be decoded. Copy it again.")
+    elif count := pipeline.counts["damaged_frames"] - damaged:
+        problems.append(
+            f"{part.path}: damaged or truncated in {count} place(s), where people may be missed. Copy it again."
+        )
 
 
 def _read(
-    recording: Recording, camera: Camera, since_s: float, problems: list[str]
-) -> Iterator[tuple[VideoStream, Packet]]:
-    try:
-        with open_video(recording.path) as container:
-            stream = VideoStream(container.streams.video[0], camera)
-            skip_s = since_s - recording.start_s - SEEK_MARGIN_S
-            for packet in timed_packets(recording.path, container, recording.start_s, skip_s):
-                if time_of(packet) >= recording.until_s:
-                    return
-                yield stream, packet
-    except InputError as error:
-        problems.append(str(error))
-
-
-def _damage(recording: Recording, pipeline: Pipeline) -> str | None:
-    if pipeline.tracker.seen_s < 0:
-        return f"{recording.path}: truncated or damaged: not one frame could be decoded. Copy it again."
-    if count := pipeline.counts["damaged_frames"]:
-        return f"{recording.path}: damaged or truncated in {count} place(s), where people may be missed. Copy it again."
-    return None
+    files: Sequence[Recording], part: Recording, pipeline: Pipeline, problems: list[str], *, large: bool
+) -> Iterator[tuple[float, VideoStream, Packet, bool]]:
+    """The packets that these files have of the part's time."""
+    for file in files:
+        since_s = max(file.watched_from_s, part.watched_from_s)
+        until_s = part.until_s if file is part else part.end_s
+        if file.since_s > file.start_s:
+            pipeline.tracker.blind_until_s = max(pipeline.tracker.blind_until_s, pipeline.tracker.seen_s)
+        try:
+            with open_video(file.path) as container:
+                stream = VideoStream(container.streams.video[0], pipeline.camera)
+                for packet in timed_packets(file.path, container, file.start_s, since_s - file.start_s - SEEK_MARGIN_S):
+                    if time_of(packet) >= until_s:
+                        break
+                    yield time_of(packet), stream, packet, large
+        except InputError as error:
+            problems.append(str(error))

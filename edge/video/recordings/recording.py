@@ -1,7 +1,7 @@
 """One video file or folder of frames, and its place in time."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 
@@ -24,8 +24,17 @@ class Recording:
     since_s: float = -math.inf
     until_s: float = math.inf
     small: tuple["Recording", ...] = ()  # those of `sub_source` that show the same time
+    sequels: tuple["Recording", ...] = ()  # follow it without a gap, and are watched with it as one
     problem: str | None = None  # why it cannot be watched
     caution: str | None = None
+
+    @property
+    def parts(self) -> tuple["Recording", ...]:
+        return replace(self, sequels=()), *self.sequels
+
+    @property
+    def watched_from_s(self) -> float:
+        return max(self.start_s, self.since_s)
 
     @property
     def end_s(self) -> float:

@@ -16,6 +16,9 @@ from protocol.errors import InputError
 ROUNDING_S = 1.0
 # A source is refused as several cameras' if this share of its recordings lie mostly within others.
 MIXED_SHARE = 0.25
+# Short recordings are watched as one up to this length, as each cut splits the passages under way.
+# Raising it cuts fewer, and leaves fewer pieces to spread over the cores.
+CHAIN_S = 120.0
 ONE_CAMERA = 'Give each camera its own [[camera]], with a pattern such as source = "recordings/**/*north*".'
 
 
@@ -57,17 +60,35 @@ def paired(large: Sequence[Recording], small: Sequence[Recording]) -> list[Recor
         parts = (
             replace(each, since_s=max(since_s, each.since_s), until_s=until_s) for each in between(since_s, until_s)
         )
-        found += [each for each in parts if each.end_s - max(each.start_s, each.since_s) > MAX_GAP_S]
+        found += [each for each in parts if each.end_s - each.watched_from_s > MAX_GAP_S]
     return found
 
 
 def linked(recordings: Sequence[Recording]) -> list[Recording]:
     """In order of time, each knowing whether it continues the one before."""
-    ordered = sorted(recordings, key=lambda each: max(each.start_s, each.since_s))
+    ordered = sorted(recordings, key=lambda each: each.watched_from_s)
     return ordered[:1] + [
-        replace(later, joined=abs(earlier.end_s - max(later.start_s, later.since_s)) < MAX_GAP_S)
+        replace(later, joined=abs(earlier.end_s - later.watched_from_s) < MAX_GAP_S)
         for earlier, later in pairwise(ordered)
     ]
+
+
+def chained(recordings: Sequence[Recording]) -> list[Recording]:
+    """With short videos that follow each other made sequels of the first. They must be in order of time."""
+    chains: list[list[Recording]] = []
+    for each in recordings:
+        if chains and _continues(chains[-1][-1], each) and each.end_s - chains[-1][0].watched_from_s <= CHAIN_S:
+            chains[-1].append(each)
+        else:
+            chains.append([each])
+    return [replace(first, sequels=tuple(rest)) for first, *rest in chains]
+
+
+def _continues(earlier: Recording, later: Recording) -> bool:
+    alike = not any(each.problem or each.frames for each in (earlier, later)) and bool(earlier.small) == bool(
+        later.small
+    )
+    return alike and abs(earlier.end_s - later.watched_from_s) <= ROUNDING_S
 
 
 def _gaps(recordings: Sequence[Recording]) -> Iterator[tuple[float, float]]:
@@ -78,7 +99,7 @@ def _gaps(recordings: Sequence[Recording]) -> Iterator[tuple[float, float]]:
 
 
 def _check_labels(recordings: Sequence[Recording]) -> None:
-    paths = {label: each.path for each in recordings if (label := camera_label(each.path))}
+    paths = {label: each.path for each in recordings if (label := camera_label(each.path, each.name))}
     if len(paths) > 1:
         first, second, *_ = paths.values()
         raise InputError(f"{first} and {second} are from different cameras. {ONE_CAMERA}")

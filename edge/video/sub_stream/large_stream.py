@@ -24,8 +24,6 @@ OTHER_VIEW = "`source` and `sub_source` show different views or times, so faces 
 
 
 class LargeStream:
-    """For one connection or file."""
-
     def __init__(self, stream: VideoStream) -> None:
         self.buffer = PacketBuffer(stream)
         self.estimator = LagEstimator()

@@ -64,9 +64,8 @@ class StreamSelector:
         yield from self._track(stream, packet, self.large)
 
     def _feed_large(self, stream: VideoStream, packet: Packet) -> Iterator[Event]:
-        if self.large is None or self.large.buffer.stream is not stream:
-            self.large = LargeStream(stream)
-        self.large.buffer.add(packet)
+        self.large = self.large or LargeStream(stream)
+        self.large.buffer.add(stream, packet)
         if self._failed_over_s is not None:
             yield from self._track(stream, packet, None)
         elif time_of(packet) - max(self._pipeline.tracker.seen_s, self._excused_s or 0) > FAILOVER_S:
@@ -77,13 +76,13 @@ class StreamSelector:
         tracker = self._pipeline.tracker
         tracker.blind_until_s = max(tracker.blind_until_s, tracker.seen_s + max(0.0, large.lag_s))
         self._failed_over_s = large.buffer.latest_s
-        for packet in large.buffer.packets_since(tracker.blind_until_s):
-            yield from self._track(large.buffer.stream, packet, None)
+        for stream, packet in large.buffer.packets_since(tracker.blind_until_s):
+            yield from self._track(stream, packet, None)
 
     def _track(self, stream: VideoStream, packet: Packet, larger: LargeStream | None) -> Iterator[Event]:
         if stream is not self._tracked:
-            if self._tracked:
-                yield from self._pipeline.finish()
+            # The next file goes on where the last ended. A new connection does not.
+            yield from self._pipeline.finish() if self._pipeline.camera.live else self._pipeline.drain()
             self._tracked = stream
             self._pipeline.begin(stream)
         self._pipeline.large = larger

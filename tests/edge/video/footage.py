@@ -8,6 +8,7 @@ import av
 
 from edge.video.recordings.listing import find_recordings
 from edge.video.recordings.playback import watch_recording
+from edge.video.recordings.timeline import chained
 from edge.video.settings import Camera
 from models.catalog import load_models, resolve_models
 from protocol.messages import Coverage, Track
@@ -67,7 +68,7 @@ def spoiled(path, target, times_s, *, lost=False):
 
 def watch(source, models=None, thumbnails=True, **settings):
     door = camera(source, **settings)
-    recordings = find_recordings(door, UTC)
+    recordings = chained(find_recordings(door, UTC))
     return [b for each in recordings for b in watch_recording(each, door, models or builtin(), thumbnails=thumbnails)]
 
 

@@ -1,6 +1,6 @@
 import shutil
 import threading
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import av
 import cv2
@@ -106,10 +106,10 @@ def test_someone_in_two_overlapping_clips_is_counted_once(tmp_path):
 
 def test_an_exception_in_one_recording_loses_no_other(tmp_path, clip, monkeypatch):
     shutil.copy(clip, tmp_path)
-    shutil.copy(clip, tmp_path / "2026-03-01_08-00-00.mp4")
+    shutil.copy(clip, tmp_path / f"{START - timedelta(seconds=5):%Y-%m-%d_%H-%M-%S}.mp4")
     track = Pipeline.track
     monkeypatch.setattr(
-        Pipeline, "track", lambda self, *given: track(self, *given) if self.recording[1] == START_S else 1 / 0
+        Pipeline, "track", lambda self, *given: track(self, *given) if self.files[-1][1] != START_S - 5 else 1 / 0
     )
     batches = watch(tmp_path)
     assert len(tracks(batches)) == 1
@@ -132,12 +132,15 @@ def test_one_bad_clip_loses_nothing_else_and_strays_are_passed_over(tmp_path, cl
     assert ["empty" in problem for problem in problems(batches)] == [True]
 
 
-def test_someone_who_spans_two_clips_owes_one_swipe(tmp_path):
+@pytest.mark.parametrize(("chain_s", "expected"), [(120, [(2, True)]), (0, [(2, True), (4, False)])])
+def test_someone_who_spans_two_clips_owes_one_swipe(tmp_path, monkeypatch, chain_s, expected):
+    monkeypatch.setattr("edge.video.recordings.timeline.CHAIN_S", chain_s)
     frames = filmed([Walk(0, 2, duration_s=4)], 8)
     write(tmp_path / "part9.mp4", frames[:40])
     write(tmp_path / "part10.mp4", [(time_s - 4, picture) for time_s, picture in frames[40:]])
     found = tracks(watch(tmp_path, start=START))
-    assert [(round(track.start_s - START_S), track.entering) for track in found] == [(2, True), (4, False)]
+    assert [(round(track.start_s - START_S), track.entering) for track in found] == expected
+    assert found[0].video.file.endswith("part9.mp4")
 
 
 @pytest.mark.parametrize(

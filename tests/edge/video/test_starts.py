@@ -124,6 +124,7 @@ def test_a_time_that_is_in_doubt_is_never_replaced_by_the_containers(listed, nam
         (["2026-11-02/07/door/30.10"], {"timezone": BERLIN}, "07:30:10+01:00"),
         (["2026-11-02/07/door/30.10"], {"source": "2026-11-02/07/door"}, "07:30:10+00:00"),
         (["2026-11-02/IMG_1234"], {"created": "07:00:05Z"}, "08:00:05+01:00"),
+        (["2026-11-02/12/12-video"], {"created": "07:00:05Z"}, "08:00:05+01:00"),
         (["2026-11-02/000001"], {"created": "07:00:05Z"}, "08:00:05+01:00"),
     ],
 )
@@ -135,6 +136,8 @@ def test_other_evidence_settles_a_doubt(listed, names, settings, expected):
     ("names", "expected_s"),
     [
         (["part9", "part10"], [0, 10]),
+        (["cam_1", "cam_2"], [0, 10]),
+        (["cam-20261102-080000", "cam-20261102-090000"], [0, 3600]),
         (["2026-11-02/000001", "2026-11-02/000002"], [0, 10]),
         (["2026-11-02/07/door/00.00", "2026-11-02/07/door/30.10"], [0, 1810]),
         (["Door - 11-23-2026, 8.00.00am", "Door - 11-23-2026, 1.30.10pm"], [0, 19810]),
@@ -172,7 +175,7 @@ def test_several_cameras_in_one_folder_are_refused_and_a_pattern_picks_one(liste
 
 def test_time_that_two_recordings_share_is_watched_once(listed):
     found = listed(["2026-11-02_08-00-00.mp4", "2026-11-02_08-00-00 copy.mp4", "2026-11-02_08-00-07.mp4"])
-    assert [(max(each.start_s, each.since_s) - at("08:00+01:00"), each.joined) for each in found] == [
+    assert [(each.watched_from_s - at("08:00+01:00"), each.joined) for each in found] == [
         (0, False),
         (10, True),
     ]

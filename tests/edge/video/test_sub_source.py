@@ -87,6 +87,13 @@ def test_everyone_is_counted_once_when_either_streams_recordings_have_gaps(tmp_p
     assert not problems(batches)
 
 
+def test_a_passage_that_two_files_share_is_one_track_from_the_large_stream(tmp_path, alone):
+    for folder, frames in ((tmp_path, LARGE), (tmp_path / "sub", SMALL)):
+        for since_s in range(0, 20, 5):
+            write(named(folder, since_s), part(frames, since_s, since_s + 5))
+    assert_described_alike(tracks(watch(tmp_path, sub_source=str(tmp_path / "sub"))), alone)
+
+
 @pytest.mark.parametrize("broken", ["source", "sub_source"])
 def test_a_file_that_cannot_be_read_is_reported_and_the_other_is_watched(tmp_path, large, broken):
     named(tmp_path).write_bytes(b"no video")
