@@ -44,11 +44,11 @@ class RunningCentral:
 
 
 @contextmanager
-def running_central(folder: Path, broker: Broker) -> Iterator[RunningCentral]:
+def running_central(folder: Path, broker: Broker, tables: str = "") -> Iterator[RunningCentral]:
     """Run `doorsight central` on `folder`/state."""
     folder.mkdir(exist_ok=True)
     config, address = folder / "site.toml", f"doorsight-benchmark-{os.getpid()}"
-    config.write_text(SITE.format(url=broker.url))
+    config.write_text(SITE.format(url=broker.url) + tables)
     command = [sys.executable, "-m", "cli", "central", "--config", str(config)]
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, (folder / "log").open("w") as log:
         systemd.bind(f"\0{address}")
