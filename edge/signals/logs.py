@@ -72,7 +72,7 @@ class Logs:
                         return
                     self.share = (index + min(1, file.tell() / max(1, path.stat().st_size))) / len(paths)
                     yield Batch(chunk)
-            if log.problem and not log.tally.read:
+            if log.tally.doubtful and not log.tally.read:
                 raise InputError(f"{log.problem} No row could be used.")
             coverage = log.spans.coverage(self._files.settings.label, log.kind, self._margin_s)
             yield Batch(coverage, problem=log.problem or None)

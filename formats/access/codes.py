@@ -22,8 +22,8 @@ class CodeBook:
     unpadded: bool = False  # whether it prints a UID's bytes without their leading zeros
 
 
-# The states of a time clock: check-in, check-out, break-out, break-in, overtime-in and overtime-out.
-TIME_CLOCK = CodeBook(direction=_codes(out=(1, 2, 5), entry=(0, 3, 4, 15, 255)))
+# A time clock's check-out, break-out and overtime-out.
+TIME_CLOCK = CodeBook(direction=_codes(entry=range(256), out=(1, 2, 5)))
 _UHPPOTE_DIRECTIONS = _codes(entry=(0, 1), out=(2,))
 _BOOKS = {
     # esp-rfid

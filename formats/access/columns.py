@@ -54,6 +54,7 @@ _USUAL: dict[str, Sequence[str]] = {
         *("result", "access result", "event result", "outcome", "decision", "access granted", "granted", "access"),
         *(*GRANTED_HEADINGS, "acctype", *_WORDINGS, "status", "description", "message", "action", "ergebnis"),
         *("ereignis", "résultat", "événement", "resultado", "evento", *DENIED_HEADINGS),
+        *("access status", "authentication result", "verify result", "result code", "status code", "event code"),
     ),
     "facility": (),
     "direction": (

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from formats.access.cards import read_card, read_unpadded_card
-from formats.access.codes import CodeBook, answers
+from formats.access.codes import CodeBook, Codes, answers
 from formats.access.settings import TableSource
 from formats.access.wording import Meaning, Wording
 from formats.access.zones import ZoneMap
@@ -50,16 +50,14 @@ class RowReader:
         self, door: str, result: str, direction: str, reader: str, detail: str
     ) -> tuple[str, Meaning | None, Meaning | None]:
         """The zone, what the row means, and what it means if it has no ID."""
-        if self._leads_out(direction.strip(), door, reader):
+        if self._leads_out(direction, door, reader):
             return "", "no entry", "no entry"
         zone = self._zones.of(door)
-        detail = self._codes.detail.get(detail.strip(), detail)
+        detail = _decoded(self._codes.detail, detail)
         how = self._wording.meaning(detail) if 0 < len(detail.split()) <= _DETAIL_WORDS else None
         if "result" not in self._headings:
             return zone, "no entry" if how == "no entry" else "granted", how
-        meaning = self._wording.declared(result) or self._wording.meaning(
-            self._results.get(result.strip().lower(), result)
-        )
+        meaning = self._wording.declared(result) or self._wording.meaning(_decoded(self._results, result))
         if meaning == "granted" and how in ("released", "no entry"):
             meaning = how
         return zone, meaning, "ignored" if meaning == "granted" and how in ("ignored", "door open") else meaning
@@ -67,7 +65,7 @@ class RowReader:
     def _leads_out(self, direction: str, door: str, reader: str) -> bool:
         if self._exits is not None:
             return any(key(cell) in self._exits for cell in (direction, door, reader))
-        way = key(self._codes.direction.get(direction.lower(), direction))
+        way = key(_decoded(self._codes.direction, direction))
         if way.isdecimal() and key(self._headings["direction"]) != "state":  # a state may be anything
             raise InputError(
                 f"{self._place}: the column {self._headings['direction']!r} has codes such as {way}, which differ "
@@ -77,3 +75,9 @@ class RowReader:
         if _IN.fullmatch(way):
             return False
         return bool(_OUT.fullmatch(way)) or self._zones.is_exit(door) or self._zones.is_exit(reader)
+
+
+def _decoded(codes: Codes, cell: str) -> str:
+    """A spreadsheet may have saved 1 as 1.0."""
+    code = cell.strip().lower().removesuffix(".0")
+    return codes.get(code, code if code.isdecimal() else cell)

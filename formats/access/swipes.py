@@ -15,7 +15,7 @@ from formats.access.coverage import CoverageTracker
 from formats.access.dst import DISORDER_S, RowOrder
 from formats.access.rows import RowReader
 from formats.access.settings import TableSource
-from formats.access.tally import RowTally
+from formats.access.tally import EXIT, RowTally
 from formats.access.wording import Meaning
 from formats.access.zones import ZoneMap
 from formats.tables.cells import RuinedIdError, tidy
@@ -173,7 +173,7 @@ class SwipeMapper:
         if fault := self._fault(meaning, badge, name, result):
             self._doubt(fault, line, zone, moment)
         else:
-            self.tally.skip("an exit, or a swipe with no entry" if meaning == "no entry" else "a door event", line)
+            self.tally.skip(EXIT if meaning == "no entry" else "a door event", line)
         return None
 
     def _fault(self, meaning: Meaning | None, badge: str, name: str, result: str) -> str:

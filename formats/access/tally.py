@@ -8,8 +8,9 @@ from protocol.messages import NO_CARD
 
 # Raising it lists more unknown wordings one by one, and lengthens the report on a wrongly chosen column.
 MAX_REASONS = 20
-# So many entries without one ID mean a wrong column. Raising it allows a longer run of visitors at a log's start.
-MANY_WITHOUT_CARD = 10
+# So many rows without one ID, or one entry, mean a wrong column. Raising it allows a longer run of them at the start.
+MANY_ROWS = 10
+EXIT = "an exit, or a swipe with no entry"
 UNPADDED_ADVICE = f"their IDs begin with {UNPADDED!r} until you list those cards' whole UIDs under `uids`"
 
 
@@ -58,8 +59,10 @@ class RowTally:
     def faults(self) -> list[str]:
         """What the user should mend."""
         faults = self.explain(only_doubtful=True)[:3]
-        if self.read == self.without_card >= MANY_WITHOUT_CARD:
+        if self.read == self.without_card >= MANY_ROWS:
             faults.append("no entry has an ID; name the right column with columns.id")
+        if not self.read and self.skipped[EXIT] >= MANY_ROWS:
+            faults.append("every swipe is an exit; if that is wrong, list the true ones under `exits`")
         if self.unpadded:
             faults.append(f"{self.unpadded:,} UIDs lack leading zeros and fit several cards; {UNPADDED_ADVICE}")
         return faults

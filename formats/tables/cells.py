@@ -7,6 +7,7 @@ MAX_NAME_CHARACTERS = 256
 NOBODY = re.compile(r"[0\W]*|n/a|none|null|unknown", re.IGNORECASE)  # placeholders for an ID
 _WORD = re.compile(r"[^\W_]+")
 _RUINED = re.compile(r"\d+(?:[.,]\d+E\+?|E\+)\d+", re.IGNORECASE)
+_SCIENTIFIC = re.compile(r"(\d)[.,](\d+)E\+(\d\d)", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")
 _TEXT_FORMULA = re.compile(r'="(.*)"')
 
@@ -34,6 +35,8 @@ def read_id(cell: str) -> str:
     text = tidy(cell).removeprefix("'")
     if match := _TEXT_FORMULA.fullmatch(text) or _WHOLE_NUMBER.fullmatch(text):
         text = match[1]
+    if (match := _SCIENTIFIC.fullmatch(text)) and len(match[2]) == int(match[3]):  # every digit is still there
+        return match[1] + match[2]
     if _RUINED.fullmatch(text):
         raise RuinedIdError(
             f"a spreadsheet has rounded the ID to {text}. Export the file again with that column formatted as text, "

@@ -131,3 +131,10 @@ def test_radius_records_are_followed_in_halves(tmp_path):
     stop = record("Stop", 900)
     outcome = follow(detail, lambda: append(detail, stop[:90]), lambda: append(detail, stop[90:]), zone="north")
     assert [signal.end_s - signal.start_s for signal in outcome.signals] == [900]
+
+
+def test_a_promise_covers_a_quiet_door_after_a_restart(log):
+    log.write_text(HEADER + row(1).replace("north", "vault"))
+    follow(log, bookmarks=(bookmarks := {}), delay_s=10)
+    log.write_text(HEADER + row(2))
+    assert follow(log, bookmarks=bookmarks, delay_s=10).coverage[-1].zones == ("north", "vault")

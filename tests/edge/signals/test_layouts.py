@@ -59,7 +59,7 @@ def test_files(name, expected, holders):
             ["7", "-8", NO_CARD],
         ),
         (
-            f"Timestamp,Granted,Door,Direction,CardNumber,Reason\n{T}1,1,1,1,0,44\n{T}2,1,1,1,0,23\n{T}3,1,1,1,7,1\n",
+            f"Timestamp,Granted,Door,Direction,CardNumber,Reason\n{T}1,1.0,1,1.0,0,44.0\n{T}2,1,1,1,0,23\n{T}3,1,1,1,7,1\n",
             [NO_CARD, "7"],
         ),
         (
@@ -117,6 +117,12 @@ def test_two_entries_with_no_card_in_one_minute_let_two_in(tmp_path):
 def test_a_log_in_which_nobody_has_a_card_is_reported(tmp_path):
     rows = "".join(f"{T}{second},,{second},granted\n" for second in range(10))
     assert "no entry has an ID" in read(tmp_path / "log", "time,card,person id,event\n" + rows, zone="door").problems[0]
+
+
+def test_a_log_of_nothing_but_exits_is_reported(tmp_path):
+    rows = "".join(f"17\t{T}{second}\t1\t1\n" for second in range(10))
+    assert "every swipe is an exit" in read(tmp_path / "attlog.dat", rows, zone="door").problems[0]
+    assert len(read(tmp_path / "attlog.dat", zone="door", exits=()).signals) == 10
 
 
 def test_swipes_that_are_only_logged_as_the_door_opening_are_reported(tmp_path):

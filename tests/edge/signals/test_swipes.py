@@ -31,7 +31,7 @@ def test_wording(meaning, phrases):
     ("text", "spelling"),
     [
         *(("5898564", "text"), ("0005898564", "decimal"), ("90:324", "facility:card"), ("09000324", "3+5-digits")),
-        *(("5A0144", "hex"), ("44:01:5a", "hex-reversed"), ("5898564.0", "text")),
+        *(("5A0144", "hex"), ("44:01:5a", "hex-reversed"), ("5898564.0", "text"), ("5.898564E+06", "text")),
     ],
 )
 def test_spellings_of_one_card(text, spelling):
