@@ -21,8 +21,12 @@ Id = Annotated[
     typer.Argument(
         metavar="ID",
         help="The ID, as `doorsight signals` shows it.",
-        callback=lambda text: text.encode(errors="replace").decode().strip(),
+        callback=lambda text: text.strip(),
     ),
+]
+Also = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ID", help="Another ID of theirs that the roster does not join to this one. May be repeated."),
 ]
 HeldOn = Annotated[
     datetime | None,

@@ -44,9 +44,8 @@ class Credentials:
             rows = [
                 RosterRow(badge, entry.since_s, min(entry.until_s, FOREVER_S), "", entry.holder) for entry in entries
             ]
-            for period, row in divide(badge, rows):
+            for period, key in divide(badge, rows).items():
                 since_s, until_s = period.since_s, period.until_s
-                key = row.holder if row and row.holder else period
                 learn_from_s = _consented(consents.get(badge, []), entries, since_s, now_s) if listed else 0
                 self.issues.append(
                     Credential(badge, since_s, until_s, holders.setdefault(key, len(holders)), learn_from_s)

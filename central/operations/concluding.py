@@ -1,6 +1,7 @@
 """Show a person's decision at once where a rebuild is quick, and leave it to the daemon where it is not."""
 
 import sqlite3
+from collections.abc import Collection
 
 from central.privacy import erasure
 from central.privacy.audit import AuditContext
@@ -22,10 +23,12 @@ def is_pending(db: sqlite3.Connection) -> bool:
     return awaited_changes(db) > counter(db, "concluded")
 
 
-def erase_and_refit(context: AuditContext, badge: str, held_s: float | None) -> erasure.Erasure:
+def erase_and_refit(
+    context: AuditContext, badge: str, held_s: float | None, also: Collection[str] = ()
+) -> erasure.Erasure:
     """Fresh conclusions first, because they say which tracks are the person's."""
     _rebuild_if_quick(context)
-    erased = erasure.erase(context, badge, held_s)
+    erased = erasure.erase(context, badge, held_s, also)
     conclude(context)
     return erased
 

@@ -1,6 +1,7 @@
 """Record who did what to whom. IDs are kept as keyed hashes, so the log outlives an erasure."""
 
 import sqlite3
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from pathlib import Path
@@ -8,6 +9,9 @@ from pathlib import Path
 from central.config.policy import Policy
 from central.privacy.hashing import site_hasher
 from central.store.audit import AuditRow, add_entry, entries, listed_badges
+from central.store.roster import holder_name, period_at
+
+MOST_IDS = 10_000  # in one search; SQLite limits the number of parameters
 
 
 @dataclass(frozen=True)
@@ -21,8 +25,13 @@ class AuditContext:
     now_s: float
 
     def record(self, action: str, badge: str | None = None, detail: str = "") -> None:
-        subject = None if badge is None else site_hasher(self.db)(badge)
+        subject = site_hasher(self.db)(badge) if badge else None
         add_entry(self.db, AuditRow(self.now_s, self.actor, action, subject, detail))
+
+    def record_for_each(self, action: str, badges: Iterable[str | None], detail: str = "") -> None:
+        """Put an action in the trail of each person whom it concerns, or record it once if none has an ID."""
+        for badge in sorted({badge for badge in badges if badge}) or [""]:
+            self.record(action, badge, detail)
 
     def local(self, time_s: float) -> datetime:
         return datetime.fromtimestamp(round(time_s, 3), self.policy.timezone)
@@ -38,18 +47,24 @@ class AuditEntry:
     actor: str
     action: str
     id: str | None  # None also once the ID has been erased or has expired
+    name: str  # of that ID's holder at the time
     id_hash: str | None
-    detail: str
+    detail: str  # may be, or end in, the name of an alert or a track
 
 
-def read_audit(context: AuditContext, badge: str | None, limit: int, offset: int) -> list[AuditEntry]:
-    """Return entries newest first: all of them, or those about one ID."""
-    hasher = site_hasher(context.db)
-    badges = {hasher(text): text for text in listed_badges(context.db)}
-    rows = entries(context.db, hasher(badge) if badge else None, limit, offset)
-    return [
-        AuditEntry(
-            number, context.local(time_s), actor, action, badges.get(key or b""), key.hex() if key else None, detail
-        )
-        for number, (time_s, actor, action, key, detail) in rows.items()
-    ]
+def read_audit(
+    context: AuditContext, badges: Sequence[str] | None, limit: int, offset: int, actor: str = ""
+) -> list[AuditEntry]:
+    """Return entries newest first: all of them, or those that are about any of some IDs or by one actor."""
+    db, hasher = context.db, site_hasher(context.db)
+    if isinstance(badges, str):
+        badges = [badges] if badges else None
+    known = {hasher(badge): badge for badge in listed_badges(db)}
+    subjects = None if badges is None else [hasher(badge) for badge in badges[:MOST_IDS]]
+    found = []
+    for number, row in entries(db, subjects, actor, limit, offset).items():
+        badge = known.get(row.hash) if row.hash else None
+        name = holder_name(db, period_at(db, badge, row.time_s)) if badge else ""
+        time, subject = context.local(row.time_s), row.hash.hex() if row.hash else None
+        found.append(AuditEntry(number, time, row.actor, row.action, badge, name, subject, row.detail))
+    return found

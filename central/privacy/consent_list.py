@@ -1,71 +1,184 @@
-"""Read a site's consent list."""
+"""Read a site's consent list. Every column must be understood, because one that is passed over may say no."""
 
+import re
 import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from central.config.policy import Policy
-from central.privacy.consent import Grant
-from central.store.consents import ConsentRow, put_consent
+from central.roster.uploads import read_sheet
+from formats.tables.cells import NOBODY, key, tidy
 from formats.tables.header import CARD_NAMES, PERSON_NAMES, Columns
-from formats.tables.table import Row, Table, read_table
-from formats.tables.text import open_file
+from formats.tables.table import Row
 from formats.tables.times import read_spans
 from protocol.errors import InputError
 
+Meaning = Literal["withdrawn", "until", "from", "consent"]
 COLUMNS = Columns(
-    {
-        "id": (*CARD_NAMES, "id", *PERSON_NAMES),
-        "from": ("from", "since", "valid from", "start", "start date", "consent date", "signed on", "signed", "date"),
-        "until": ("until", "to", "valid until", "valid to", "expires", "expiry", "end", "end date"),
-        "withdrawn": ("withdrawn", "withdrawn on", "withdrawal date", "revoked", "revoked on"),
-        "consent": ("consent", "consents", "consented", "consent given", "agreed", "opt in", "status", "einwilligung"),
-    },
+    {"id": (*CARD_NAMES, "id", *PERSON_NAMES), "name": ("name", "full name", "cardholder", "employee name")},
     required=["id"],
-    advice="Head the columns id, from and until",
+    advice="Head the columns id, consent, from and until",
 )
-YES = {"yes", "y", "true", "1", "x", "given", "granted", "active", "ja", "oui"}
-NO = {"no", "n", "false", "0", "refused", "declined", "withdrawn", "revoked", "nein", "non", ""}
+
+# A heading is understood if it is made of these words and fillers alone. It means the first that it has a word of.
+WORDS: dict[Meaning, str] = {
+    "withdrawn": """withdrawn withdrawal withdrew revoked revocation optout optedout declined refused refusal objected
+        objection cancelled canceled widerrufen widerruf widerspruch abgelehnt retrait retiré ingetrokken revocado""",
+    "until": """until till through validto dateto todate end expires expired expiry expiration lastday bis ende ablauf
+        fin jusquau hasta caducidad scadenza""",
+    "from": """from since start begin effective firstday date timestamp signed signature datum ab seit beginn
+        unterschrieben unterschrift début signé fecha desde""",
+    "consent": """consented consent agreed agreement agree optin optedin permission release accepted status
+        einwilligung zustimmung einverstanden einverständnis consentement accord consentimiento consenso toestemming
+        samtykke zgoda""",
+}
+FILLERS = """face facial recognition biometric data processing doorsight gdpr bipa form written valid validity given
+    received obtained has is of to for on at the use yesno yn time gesichtserkennung biometrie gültig erteilt am zur
+    janein de du le reconnaissance faciale s"""
+# The words of columns that only describe the person.
+DESCRIPTIONS = """name surname forename first last given family middle full display holder cardholder employee staff
+    person personnel user card badge number no nr id ref row department dept team division unit group company
+    organisation organization employer site office location building job title role position manager email mail address
+    phone telephone mobile dateofbirth birthdate dob signedby witness formversion vorname nachname abteilung firma
+    standort personalnummer mitarbeiter nom prénom service nombre naam"""
+# Answers, in lower case and without spaces.
+YES = re.compile(
+    "yes|y|true|1|[x✓✔]|given|granted|agreed|iagree|accepted|consented|signed|active|optedin|ja?|wahr|oui|vrai|s[iíì]|tak"
+)
+EMPTY = re.compile("|-|n/a")
+PLAIN_NO = re.compile(f"{EMPTY.pattern}|no?|false|0|nein|falsch|non|faux|ne[ej]|nie")
+NO = re.compile(
+    f"{PLAIN_NO.pattern}|refused|declined|withdrawn|revoked|expired|pending|inactive|optedout|not(given|signed)"
+)
 
 
-def load_for_footage(db: sqlite3.Connection, path: Path, policy: Policy) -> None:
-    """Record a list for an offline run, where a consent with no start covers all the footage.
+@dataclass(frozen=True)
+class Grant:
+    """A consent to record. With no start it speaks of the one that is running, or else runs from today."""
 
-    One row that says no outweighs any that say yes.
-    """
-    if policy.privacy.learn != "listed":
-        raise InputError(f'{path} would be ignored, as the site has learn = "everyone". Set learn = "listed".')
-    grants = read_grants(path, policy.timezone)
-    refused = {grant.badge for grant in grants if grant.until_s == 0}
-    for grant in grants:
-        if grant.badge not in refused:
-            put_consent(db, ConsentRow(grant.badge, grant.since_s or 0, grant.until_s))
+    badge: str
+    since_s: float | None = None
+    until_s: float | None = None
+    agreed: bool = True
+    name: str = ""  # as a list gives it
 
 
-def read_grants(path: Path, timezone: ZoneInfo) -> list[Grant]:
-    """A row that says no, or gives a day of withdrawal, becomes a consent that has ended."""
-    rows = [row for row in read_table(path, COLUMNS) if row.id()]
+@dataclass(frozen=True)
+class ConsentList:
+    read: dict[str, str]
+    ignored: list[str]
+    grants: list[Grant]
+    skipped: int
+
+
+class UnreadColumnsError(InputError):
+    def __init__(self, path: Path, headings: list[str]) -> None:
+        self.headings = headings
+        super().__init__(
+            f"{path}: cannot tell whether {', '.join(map(repr, headings))} bears on consent. If it does, head it "
+            "consent, withdrawn, from or until. If not, delete the column or have it ignored."
+        )
+
+
+def _any_of(words: str) -> str:
+    return "|".join(words.split())
+
+
+_KINDS = "|".join(f"(?P<{meaning}>{_any_of(words)})" for meaning, words in WORDS.items())
+_UNDERSTOOD = re.compile(f"(?:{_KINDS}|{_any_of(FILLERS)})+")
+_DESCRIPTIVE = re.compile(f"(?:{_any_of(DESCRIPTIONS)})+")
+_SIGNATURE = re.compile("sign|unterschr|consent|einwillig")
+
+
+def read_consent_list(path: Path, timezone: ZoneInfo, ignore: Collection[str] = ()) -> ConsentList:
+    """`ignore` names the columns that the operator has said do not bear on consent."""
+    sheet = read_sheet(path, COLUMNS)
+    rows = [row for row in sheet.rows if not NOBODY.fullmatch(row.id())]
     if not rows:
         raise InputError(f"{path}: no row has an ID. Put one ID in each row below the header.")
-    asked = any(row["consent"] for row in rows)
-    if not asked and (heading := _consent_heading(path)):
-        raise InputError(f"{path}: the column {heading!r} is empty. Write yes in it for each holder who has agreed.")
-    grants = []
-    for row, (since_s, until_s) in zip(rows, read_spans(rows, "from", "until", timezone), strict=True):
+    if len({row.place for row in rows}) < len(rows):
+        raise InputError(f"{path}: several sheets list IDs, and one may be of those who declined. Put all in one.")
+    columns = _sort_columns(path, [each for each in sheet.others if key(each) not in map(key, ignore)], rows)
+    # Where no column answers yes or no, the day of signing is the answer.
+    signatures = [] if columns["consent"] else [each for each in columns["from"] if _SIGNATURE.search(key(each))]
+    for heading in signatures or columns["consent"]:
+        if not any(row[heading] for row in rows):
+            raise InputError(f"{path}: the column {heading!r} is empty. Fill it in for each holder who has agreed.")
+    grants = [
+        Grant(row.id(), *span, _agrees(row, columns, signatures), tidy(row["name"]))
+        for row, span in zip(rows, _read_dates(rows, columns, timezone), strict=True)
+    ]
+    read = sheet.read | {heading: meaning for meaning, headings in columns.items() for heading in headings}
+    return ConsentList(read, [each for each in sheet.others if each not in read], grants, len(sheet.rows) - len(rows))
+
+
+def _sort_columns(path: Path, headings: Sequence[str], rows: Sequence[Row]) -> dict[Meaning, list[str]]:
+    columns: dict[Meaning, list[str]] = defaultdict(list)
+    unread = []
+    for heading in headings:
+        text = key(re.sub(r"\(.*\)", "", heading))[:100]
+        values = [value for value in {_answer(row, heading) for row in rows} if not EMPTY.fullmatch(value)]
+        answers = bool(values) and all(YES.fullmatch(value) or NO.fullmatch(value) for value in values)
+        if meaning := _meaning(text, answers=answers):
+            columns[meaning].append(heading)
+        elif values and (not _DESCRIPTIVE.fullmatch(text) or (answers and not "".join(values).isdigit())):
+            unread.append(heading)
+    if unread:
+        raise UnreadColumnsError(path, unread)
+    return columns
+
+
+def _meaning(text: str, *, answers: bool) -> Meaning | None:
+    """A column of dates by its heading, such as Signed or Expired, may hold `answers` instead: yes and no."""
+    if text == "to":
+        return "until"
+    if (match := _UNDERSTOOD.fullmatch(text)) is None:
+        return None
+    meaning = next((meaning for meaning in WORDS if match[meaning]), None)
+    if answers:
+        return "withdrawn" if meaning in ("withdrawn", "until") else "consent"
+    return meaning
+
+
+def _read_dates(
+    rows: Sequence[Row], columns: dict[Meaning, list[str]], timezone: ZoneInfo
+) -> list[tuple[float | None, float | None]]:
+    """Of several first days the latest counts, and of several last days the earliest."""
+    padded = [Row(row.place, {**row.cells, "": ""}) for row in rows]
+    pairs = list(zip_longest(columns["from"], columns["until"], fillvalue="")) or [("", "")]
+    spans = []
+    for row, *found in zip(rows, *(read_spans(padded, *pair, timezone) for pair in pairs), strict=True):
+        since_s = max((since_s for since_s, _ in found if since_s is not None), default=None)
+        until_s = min((until_s for _, until_s in found if until_s is not None), default=None)
         if since_s is not None and until_s is not None and until_s <= since_s:
             raise InputError(f"{row.place}: `until` is before `from`. Correct the dates.")
-        agrees = row["withdrawn"].casefold() in ("", "no", "false", "0") and (not asked or _says_yes(row))
-        grants.append(Grant(row.id(), since_s, until_s) if agrees else Grant(row.id(), until_s=0))
-    return grants
+        spans.append((since_s, until_s))
+    return spans
 
 
-def _consent_heading(path: Path) -> str | None:
-    with open_file(path) as file:
-        return Table(path, file, COLUMNS).picker.headings.get("consent")
+def _agrees(row: Row, columns: dict[Meaning, list[str]], signatures: Sequence[str]) -> bool:
+    for heading in columns["consent"]:
+        if not any(kind.fullmatch(_answer(row, heading)) for kind in (YES, NO)):
+            raise InputError(
+                f"{row.place}: `{heading}` is {row[heading]!r}. Write yes or no, and any date under `from`."
+            )
+    return (
+        all(YES.fullmatch(_answer(row, heading)) for heading in columns["consent"])
+        and all(PLAIN_NO.fullmatch(_answer(row, heading)) for heading in columns["withdrawn"])
+        and all(re.search(r"[1-9]", row[heading]) for heading in signatures)
+    )
 
 
-def _says_yes(row: Row) -> bool:
-    answer = row["consent"].casefold()
-    if answer not in YES | NO:
-        raise InputError(f"{row.place}: `consent` is {row['consent']!r}. Write yes or no, and any date under `from`.")
-    return answer in YES
+def _answer(row: Row, heading: str) -> str:
+    return tidy(row[heading]).casefold().replace(" ", "")
+
+
+def load_for_footage(db: sqlite3.Connection, path: Path, policy: Policy) -> list[str]:
+    from central.privacy import consent
+
+    return consent.load_for_footage(db, path, policy)

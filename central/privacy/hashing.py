@@ -12,7 +12,7 @@ class Hasher:
     key: bytes
 
     def __call__(self, text: str) -> bytes:
-        return hashlib.blake2b(text.encode(), key=self.key, digest_size=16).digest()
+        return hashlib.blake2b(text.encode(errors="surrogatepass"), key=self.key, digest_size=16).digest()
 
 
 def site_hasher(db: sqlite3.Connection) -> Hasher:

@@ -3,6 +3,7 @@
 from central.privacy.audit import AuditContext
 from central.privacy.subjects import NotFoundError
 from central.store.alerts import drop_hold, log_change, put_hold, swiped_badges
+from central.store.audit import badges_in_incident
 from central.store.database import transaction
 from protocol.errors import InputError
 
@@ -11,7 +12,7 @@ def hold(context: AuditContext, alert: str, reason: str) -> None:
     if not reason.strip():
         raise InputError("Say why the incident is held, such as a case number.")
     with transaction(context.db):
-        context.record("hold", alert_badge(context, alert), alert)
+        record_incident(context, "hold", alert)
         put_hold(context.db, alert, reason.strip(), context.actor, context.now_s)
         log_change(context.db, alert, "held", context.now_s)
 
@@ -19,8 +20,13 @@ def hold(context: AuditContext, alert: str, reason: str) -> None:
 def release(context: AuditContext, alert: str) -> None:
     with transaction(context.db):
         if drop_hold(context.db, alert):
-            context.record("release", alert_badge(context, alert), alert)
+            record_incident(context, "release", alert)
             log_change(context.db, alert, "released", context.now_s)
+
+
+def record_incident(context: AuditContext, action: str, alert: str) -> None:
+    """Put an action on an alert in the audit trail of everyone in its incident."""
+    context.record_for_each(action, [alert_badge(context, alert), *badges_in_incident(context.db, alert)], alert)
 
 
 def alert_badge(context: AuditContext, alert: str) -> str | None:

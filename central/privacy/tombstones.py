@@ -4,11 +4,12 @@ import sqlite3
 from collections.abc import Iterable
 
 from central.privacy.hashing import Hasher, site_hasher
-from central.privacy.retention import DAY_S
+from central.roster.periods import FOREVER_S, RosterRow
 from central.store.decisions import mark_removed
 from central.store.erasure import bury, erased_spans, has_erasures, is_buried
 from central.store.retention import remove_events
 from central.store.traces import REACH_S, reach_of_swipe, unowned_tracks
+from formats.tables.times import DAY_S
 from protocol.messages import Event, Signal, Track
 
 
@@ -23,14 +24,28 @@ def surviving(db: sqlite3.Connection, events: Iterable[Event]) -> list[Event]:
     return [event for event in events if not any(is_buried(db, mark) for mark in _marks(hasher, event))]
 
 
-def was_erased(db: sqlite3.Connection, badge: str, since_s: float) -> bool:
-    """Whether a roster or consent row that starts at `since_s` is an erased holder's.
+def was_erased(db: sqlite3.Connection, badge: str, since_s: float | None) -> bool:
+    """Whether a roster or consent row that starts at `since_s` is an erased holder's. One with no start may be any's.
 
     Rows are dated by the day, so a new one from the day of the erasure counts as a reissue.
     """
     hasher = site_hasher(db)
-    in_span = any(start_s <= since_s <= end_s - DAY_S for start_s, end_s in erased_spans(db, hasher(badge)))
+    spans = erased_spans(db, hasher(badge))
+    if since_s is None or not spans:
+        return bool(spans)
+    in_span = any(start_s <= since_s <= end_s - DAY_S for start_s, end_s in spans)
     return in_span or is_buried(db, row_mark(hasher, badge, since_s))
+
+
+def without_erased(db: sqlite3.Connection, rows: Iterable[RosterRow]) -> list[RosterRow]:
+    """Drop erased holders' rows. An earlier holder's row still ends where theirs began."""
+    hasher, kept = site_hasher(db), []
+    for row in rows:
+        spans = erased_spans(db, hasher(row.badge))
+        if not (spans and was_erased(db, row.badge, row.since_s)):
+            later = [since_s for since_s, _ in spans if row.since_s < since_s < (row.until_s or FOREVER_S)]
+            kept.append(row._replace(until_s=min(later, default=row.until_s)))
+    return kept
 
 
 def row_mark(hasher: Hasher, badge: str, since_s: float) -> bytes:

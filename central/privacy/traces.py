@@ -1,20 +1,52 @@
-"""Find every track that is, or may be, one person's. In doubt a track is taken: erasure must not miss."""
+"""Find the tracks that are one person's, and those that may be."""
 
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from central.roster.periods import BadgePeriod
 from central.store import traces
+from central.store.roster import linked_periods
 from central.store.traces import NearbyTrack
 
 
-def possible_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> set[int]:
-    """The sure tracks, and every face that could be this person's and is not known to be another ID's owner."""
-    sure = traces.sure_tracks(db, periods)
-    likely = traces.likely_tracks(db, periods)
-    doubtful = likely | traces.journey_tracks(db, likely) | _unexplained(traces.tracks_near_swipes(db, periods), sure)
-    return sure | traces.journey_tracks(db, sure) | doubtful - traces.owned_tracks(db, doubtful)
+class FoundTracks(NamedTuple):
+    sure: set[int]
+    doubtful: set[int]  # erasure takes these too, since it must not miss
+    spared: set[int]  # they could be the person's, but a standing alert says that they are someone else
+
+
+def find_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> FoundTracks:
+    swipers = traces.swipers(db, periods)
+    sure = traces.vouched_tracks(db, periods)
+    if _owns_its_link(db, periods):
+        sure |= traces.linked_tracks(db, periods)
+        sure |= traces.journey_tracks(db, sure)
+        likely = swipers | traces.shortlisted_tracks(db, periods)
+        likely |= traces.journey_tracks(db, likely - traces.alerted_tracks(db, likely))
+    else:
+        sure |= swipers & traces.linked_tracks(db, periods) if traces.is_merged(db, periods) else set()
+        likely = swipers
+    sure -= traces.disowned_tracks(db, periods)
+    nearby = _unexplained(traces.tracks_near_swipes(db, periods), sure)
+    doubtful = (likely | nearby) - sure - traces.others_tracks(db, periods, likely | nearby)
+    spared = traces.alerted_tracks(db, doubtful)
+    return FoundTracks(sure, doubtful - spared - (traces.journey_tracks(db, spared) - likely), spared)
+
+
+def _owns_its_link(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> bool:
+    """Whether the face that these IDs are linked to can be taken for this person's.
+
+    Where another person's ID is linked to it too, one of them has borrowed a card or an operator has merged two people.
+    Without a merge, the face is that of whoever's card it uses most. A shared card's faces are nobody's.
+    """
+    if traces.is_shared(db, periods):
+        return False
+    if not (rivals := linked_periods(db, periods).difference(periods)):
+        return True
+    own = traces.count_swipes(db, periods)
+    return not traces.is_merged(db, periods) and all(traces.count_swipes(db, [rival]) < own for rival in rivals)
 
 
 def _unexplained(nearby: Sequence[NearbyTrack], sure: set[int]) -> set[int]:

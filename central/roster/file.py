@@ -1,16 +1,15 @@
-"""Read the roster file, which names IDs, groups a person's IDs and dates reissued cards, into central's store."""
+"""Read a roster file, which names IDs, groups a person's IDs and dates reissued cards."""
 
 import sqlite3
+from collections.abc import Iterable
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from central.privacy.tombstones import was_erased
 from central.roster.periods import RosterRow
-from central.store.database import mark_decided, transaction
-from central.store.roster import replace_roster, roster_rows
+from central.roster.uploads import read_sheet
 from formats.tables.cells import MAX_NAME_CHARACTERS, NOBODY, tidy
 from formats.tables.header import CARD_NAMES, PERSON_NAMES, Columns
-from formats.tables.table import Row, read_table
+from formats.tables.table import Row
 from formats.tables.times import read_spans
 from protocol.errors import InputError
 
@@ -39,22 +38,22 @@ COLUMNS = Columns(
 )
 
 
-def load_roster(db: sqlite3.Connection, path: Path | None, timezone: ZoneInfo) -> None:
-    """Make the store's roster that of the file, less the people who were erased. A bad file changes nothing."""
-    entries = read_roster(path, timezone) if path else []
-    with transaction(db):
-        kept = {entry for entry in entries if not was_erased(db, entry.badge, entry.since_s)}
-        if kept != set(roster_rows(db)):
-            replace_roster(db, kept)
-            mark_decided(db)
+def load_roster(db: "sqlite3.Connection", path: Path | None, timezone: ZoneInfo) -> list[str]:
+    from central.operations import roster
+
+    return roster.load_roster(db, path, timezone)
 
 
 def read_roster(path: Path, timezone: ZoneInfo) -> list[RosterRow]:
+    return roster_of(read_sheet(path, COLUMNS).rows, timezone)
+
+
+def roster_of(table: Iterable[Row], timezone: ZoneInfo) -> list[RosterRow]:
     """Only the `person` column groups IDs, because two people can share a name."""
-    rows = [row for row in read_table(path, COLUMNS) if not NOBODY.fullmatch(row.id())]
+    rows = [row for row in table if not NOBODY.fullmatch(row.id())]
     entries: dict[tuple[str, float], RosterRow] = {}
     for row, (since_s, until_s) in zip(rows, read_spans(rows, "from", "until", timezone), strict=True):
-        entry = RosterRow(row.id(), since_s or 0.0, until_s, _name(row), _holder(row))
+        entry = RosterRow(row.id(), since_s or 0.0, until_s, _name(row), holder_key(row.id("person")))
         if until_s is not None and until_s <= entry.since_s:
             raise InputError(f"{row.place}: `until` is before `from`. Correct the dates.")
         if entries.setdefault((entry.badge, entry.since_s), entry) != entry:
@@ -69,6 +68,5 @@ def _name(row: Row) -> str:
     return tidy(name or row["last name"] or row["person"])[:MAX_NAME_CHARACTERS]
 
 
-def _holder(row: Row) -> str:
-    holder = row.id("person").casefold()
-    return "" if NOBODY.fullmatch(holder) else holder
+def holder_key(person: str) -> str:
+    return "" if NOBODY.fullmatch(person) else person.casefold()

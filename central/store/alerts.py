@@ -12,6 +12,8 @@ from central.store.lists import among, column, listed
 STANDING_SQL = (
     "alerts.withdrawn_s IS NULL AND alerts.name NOT IN (SELECT alert FROM reviews WHERE status = 'dismissed')"
 )
+# The tracks with a standing alert above `low`. Whoever they show is followed for as long as it is kept.
+FOLLOWED_SQL = f"SELECT track FROM alerts WHERE severity != 'low' AND {STANDING_SQL}"
 OBSERVATION_SQL = "(SELECT observation FROM track_verdicts JOIN alerts USING (track) WHERE name = :alert)"
 # The best face of the holder of the card that a row of alerts is about, by today's profile.
 OWNER_SQL = """(SELECT track FROM identities JOIN candidates USING (badge, since_s) WHERE badge = alerts.badge
@@ -41,8 +43,7 @@ def count_standing(db: sqlite3.Connection) -> dict[str, int]:
 
 
 def followed_tracks(db: sqlite3.Connection) -> set[int]:
-    """The tracks with a standing alert above `low`. Whoever they show is followed for as long as it is kept."""
-    return set(column(db, f"SELECT track FROM alerts WHERE severity != 'low' AND {STANDING_SQL}"))
+    return set(column(db, FOLLOWED_SQL))
 
 
 def log_change(db: sqlite3.Connection, alert: str, change: Change, now_s: float, ground: Ground | None = None) -> None:

@@ -1,9 +1,11 @@
 """The audit log, and the key of its hashes."""
 
 import sqlite3
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from central.store.lists import column
+from central.store.lists import among, column, listed
+from central.store.roster import SOUND_ID_SQL
 
 
 class AuditRow(NamedTuple):
@@ -22,15 +24,36 @@ def add_entry(db: sqlite3.Connection, entry: AuditRow) -> None:
     db.execute("INSERT INTO audit (time_s, actor, action, hash, detail) VALUES (?, ?, ?, ?, ?)", entry)
 
 
-def entries(db: sqlite3.Connection, subject: bytes | None, limit: int, offset: int) -> dict[int, AuditRow]:
-    """Entries by number, newest first: all of them, or those with one hash."""
+def entries(
+    db: sqlite3.Connection, subjects: Sequence[bytes] | None, actor: str, limit: int, offset: int
+) -> dict[int, AuditRow]:
+    """Entries by number, newest first: all of them, or those with any of some hashes or by one actor."""
+    tests = [f"hash IN ({', '.join('?' * len(subjects or ()))})", *["actor IN (?, 'shell:' || ?)"] * bool(actor)]
+    chosen = "" if subjects is None and not actor else f"WHERE {' OR '.join(tests)}"
     rows = db.execute(
-        f"""SELECT id, time_s, actor, action, hash, detail FROM audit {"WHERE hash = :hash" if subject else ""}
-            ORDER BY id DESC LIMIT :limit OFFSET :offset""",
-        {"hash": subject, "limit": limit, "offset": offset},
+        f"SELECT id, time_s, actor, action, hash, detail FROM audit {chosen} ORDER BY id DESC LIMIT ? OFFSET ?",
+        (*(subjects or ()), *[actor, actor] * bool(actor), limit, offset),
     )
     return {number: AuditRow(*entry) for number, *entry in rows}
 
 
+def badges_of_tracks(db: sqlite3.Connection, tracks: Iterable[int]) -> list[str]:
+    """The IDs that these faces own."""
+    query = f"SELECT DISTINCT badge FROM track_verdicts WHERE badge NOT NULL AND track {among()}"
+    return column(db, query, (listed(tracks),))
+
+
+def badges_in_incident(db: sqlite3.Connection, alert: str) -> list[str]:
+    """The IDs that were swiped in the observations of an alert's incident, and those that its faces own."""
+    query = """WITH seen AS (SELECT observation, alerts.badge FROM alerts LEFT JOIN track_verdicts USING (track)
+                             WHERE name = ?1 OR incident = (SELECT incident FROM alerts WHERE name = ?1))
+        SELECT badge FROM (
+            SELECT badge FROM seen UNION SELECT v.badge FROM seen JOIN track_verdicts AS v USING (observation)
+            UNION SELECT s.badge FROM seen JOIN swipe_verdicts USING (observation) JOIN signals AS s ON id = signal)
+        WHERE badge != ''"""
+    return column(db, query, (alert,))
+
+
 def listed_badges(db: sqlite3.Connection) -> list[str]:
-    return column(db, "SELECT badge FROM identities UNION SELECT badge FROM roster UNION SELECT badge FROM consents")
+    every = "SELECT badge FROM identities UNION SELECT badge FROM roster UNION SELECT badge FROM consents"
+    return column(db, f"SELECT badge FROM ({every}) WHERE {SOUND_ID_SQL}")

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from central.roster.periods import BadgePeriod
+from central.store.alerts import STANDING_SQL
 from central.store.lists import among, column, listed
-from central.store.roster import during, packed
+from central.store.roster import SOUND_ID_SQL, during, packed
 
 # Each table that holds an ID, and the time that says which holder a row belongs to.
 NAMING_TABLES = {
@@ -16,7 +17,6 @@ NAMING_TABLES = {
     "identities": "since_s",
     "sightings": "since_s",
     "announced_links": "since_s",
-    "alerts": "time_s",
     "card_marks": "since_s",
     "roster_edits": "since_s",
     "corrections": "(SELECT time_s FROM tracks WHERE tracks.id = track)",
@@ -46,23 +46,45 @@ def signal_facts(db: sqlite3.Connection, signals: Iterable[int]) -> list[SignalF
 def dated_rows(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> list[tuple[str, float]]:
     """The ID and the start of each row of the roster and each consent in the periods."""
     query = " UNION ".join(
-        f"SELECT {table}.badge, {table}.since_s FROM {during(table)}" for table in ("roster", "consents")
+        f"SELECT {table}.badge, {table}.since_s FROM {during(table)}"
+        for table in ("roster", "roster_edits", "consents")
     )
     return [(badge, since_s) for badge, since_s in db.execute(query, packed(periods))]
 
 
+def logged_names(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> list[str]:
+    return column(db, f"SELECT DISTINCT holder_name FROM {during('signals', 'start_s')}", packed(periods))
+
+
+def best_pictured(db: sqlite3.Connection, tracks: Iterable[int], limit: int) -> list[str]:
+    """The names of the best of some tracks that have a picture."""
+    query = f"""SELECT name FROM tracks JOIN faces ON track = id WHERE id {among()} AND length(thumbnail)
+                ORDER BY quality DESC, id LIMIT ?"""
+    return column(db, query, (listed(tracks), limit))
+
+
 def every_badge(db: sqlite3.Connection) -> list[str]:
-    tables = ("signals", *NAMING_TABLES)
-    return column(db, " UNION ".join(f"SELECT badge FROM {table} WHERE badge != ''" for table in tables))
+    tables = ("signals", "alerts", "retained_tracks", *NAMING_TABLES)
+    return column(db, " UNION ".join(f"SELECT badge FROM {table} WHERE {SOUND_ID_SQL}" for table in tables))
 
 
 def delete_holder(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> None:
-    """Delete every row that names an ID in these periods, and all that was learned from faces."""
-    for table, time_sql in NAMING_TABLES.items():
-        db.executemany(
-            f"DELETE FROM {table} WHERE badge = ? AND {time_sql} >= ? AND {time_sql} < ?",
-            [(period.badge, period.since_s, period.until_s) for period in periods],
-        )
+    """Delete every row that names an ID in these periods, and all that was learned from faces.
+
+    A standing alert about someone else's use of the ID stays, without the ID or the notes, which may name its holder.
+    """
+    spans = [(period.badge, period.since_s, period.until_s) for period in periods]
+    own = "badge = ? AND {0} >= ? AND {0} < ?".format
+    track_time = NAMING_TABLES["corrections"]
+    for statement in (
+        f"DELETE FROM alerts WHERE {own('time_s')} AND NOT ({STANDING_SQL})",
+        f"DELETE FROM notes WHERE alert IN (SELECT name FROM alerts WHERE {own('time_s')})",
+        f"UPDATE alerts SET badge = NULL, owner_track = NULL, asks_reissue = 0 WHERE {own('time_s')}",
+        f"UPDATE track_verdicts SET badge = NULL, confidence = NULL WHERE {own(track_time)}",
+        f"UPDATE retained_tracks SET badge = NULL WHERE {own(track_time)}",
+        *(f"DELETE FROM {table} WHERE {own(time)}" for table, time in NAMING_TABLES.items()),
+    ):
+        db.executemany(statement, spans)
     db.execute("DELETE FROM holds WHERE alert NOT IN (SELECT name FROM alerts)")
     db.execute("DELETE FROM knowledge")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from central.roster.periods import BadgePeriod
-from central.store.alerts import alerted_sql
+from central.store.alerts import STANDING_SQL, alerted_sql
 from central.store.lists import among, column, listed
 from central.store.roster import PERIODS_SQL, during, packed
 
@@ -16,7 +16,11 @@ REACH_S = 10
 LONGEST_TRACK_S = 300
 LONGEST_SWIPE_S = 60  # from a log with no seconds
 
-DELAY_SQL = "coalesce((SELECT delay_s FROM doors WHERE doors.zone = signals.zone), 0)"
+# How sure it must be that a face made another ID's swipe for erasure to leave it.
+SURE = 0.9
+
+DOOR_DELAY_SQL = "coalesce((SELECT delay_s FROM doors WHERE doors.zone = signals.zone), 0)"
+DELAY_SQL = f"coalesce((SELECT delay_s FROM swipe_verdicts WHERE signal = signals.id), {DOOR_DELAY_SQL})"
 
 
 class NearbyTrack(NamedTuple):
@@ -34,27 +38,50 @@ def signals_of(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> set[in
     return set(column(db, f"SELECT id FROM {during('signals', 'start_s')}", packed(periods)))
 
 
-def sure_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> set[int]:
-    """Tracks that central holds to be this person's."""
+def count_swipes(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> int:
+    query = f"SELECT count(*) FROM {during('signals', 'start_s')} WHERE kind = 'swipe'"
+    return int(db.execute(query, packed(periods)).fetchone()[0])
+
+
+def is_shared(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> bool:
+    return bool(column(db, f"SELECT 1 FROM {during('identities')} WHERE state = 'shared'", packed(periods)))
+
+
+def is_merged(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> bool:
+    """Whether an operator's merge is part of the person whom these IDs are linked to."""
+    query = f"""SELECT 1 FROM corrections JOIN track_verdicts USING (track)
+        WHERE kind = 'merge' AND undone_s IS NULL AND person IN (SELECT person FROM {during("identities")})"""
+    return bool(column(db, query, packed(periods)))
+
+
+def linked_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> set[int]:
+    """The tracks that central has linked to these IDs."""
     query = f"""SELECT track FROM track_verdicts WHERE person IN (SELECT person FROM {during("identities")})
         UNION SELECT track FROM {during("identities")} JOIN candidates
             ON (candidates.badge, candidates.since_s) = (identities.badge, identities.since_s) AND state = 'linked'
-        UNION {_marked("track_verdicts")} UNION {_marked("retained_tracks")}
-        UNION {_marked("corrections")} AND kind = 'is' AND undone_s IS NULL"""
+        UNION {_marked("track_verdicts")} UNION {_marked("retained_tracks")}"""
     return set(column(db, query, packed(periods)))
 
 
+def vouched_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> set[int]:
+    """Faces that an operator has said are this person's."""
+    return set(column(db, f"{_marked('corrections')} AND kind = 'is' AND undone_s IS NULL", packed(periods)))
+
+
 def disowned_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> set[int]:
-    """Faces that an operator has said are not this person's, which a large site's conclusions may not show yet."""
-    query = f"SELECT track FROM corrections WHERE kind = 'is-not' AND undone_s IS NULL AND badge {among()}"
-    return set(column(db, query, (listed(period.badge for period in periods),)))
+    """Faces that an operator, or a standing alert about these IDs, says are not this person's."""
+    query = f"""{_marked("corrections")} AND kind = 'is-not' AND undone_s IS NULL
+        UNION SELECT track FROM {during("alerts", "time_s")} WHERE NOT lost AND {STANDING_SQL}"""
+    return set(column(db, query, packed(periods)))
 
 
-def likely_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> set[int]:
-    """The shortlist, and whoever most likely swiped, unless an alert says that it was someone else."""
-    query = f"""SELECT track FROM {during("candidates")}
-        UNION SELECT track FROM {during("signals", "start_s")} JOIN swipe_verdicts ON signal = id
-        WHERE track IS NOT NULL AND NOT {alerted_sql("swipe_verdicts.track")}"""
+def shortlisted_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> set[int]:
+    return set(column(db, f"SELECT track FROM {during('candidates')}", packed(periods)))
+
+
+def swipers(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> set[int]:
+    """Whoever most likely made each swipe."""
+    query = f"SELECT track FROM {during('signals', 'start_s')} JOIN swipe_verdicts ON signal = id WHERE track NOT NULL"
     return set(column(db, query, packed(periods)))
 
 
@@ -74,15 +101,18 @@ def tracks_near_swipes(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -
 
 def reach_of_swipe(db: sqlite3.Connection, zone: str, start_s: float, end_s: float) -> tuple[float, float]:
     """The earliest and the latest time at which a swipe's face may be seen."""
-    (delay_s,) = db.execute("SELECT total(delay_s) FROM doors WHERE zone = ?", (zone,)).fetchone()
+    query = """SELECT coalesce((SELECT delay_s FROM signals JOIN swipe_verdicts ON signal = id
+                                WHERE zone = ?1 AND kind = 'swipe' AND start_s <= ?2 ORDER BY start_s DESC),
+                               (SELECT total(delay_s) FROM doors WHERE zone = ?1))"""
+    (delay_s,) = db.execute(query, (zone, start_s)).fetchone()
     return start_s + delay_s - REACH_S, min(end_s, start_s + LONGEST_SWIPE_S) + delay_s + REACH_S
 
 
 def unowned_tracks(db: sqlite3.Connection, zone: str, since_s: float, until_s: float) -> list[int]:
-    """The tracks of a zone between two times that no ID owns and no hold keeps."""
-    query = """SELECT id FROM tracks LEFT JOIN track_verdicts ON track = id
+    """The tracks of a zone between two times that no ID owns, and that no hold or standing alert keeps."""
+    query = f"""SELECT id FROM tracks LEFT JOIN track_verdicts ON track = id
                WHERE zone = ?1 AND start_s BETWEEN ?2 - ?4 AND ?3 AND time_s BETWEEN ?2 AND ?3 AND badge IS NULL
-               AND id NOT IN (SELECT track FROM held_tracks)"""
+               AND id NOT IN (SELECT track FROM held_tracks) AND NOT {alerted_sql("id")}"""
     return column(db, query, (zone, since_s, until_s, LONGEST_TRACK_S))
 
 
@@ -93,10 +123,21 @@ def journey_tracks(db: sqlite3.Connection, tracks: Iterable[int]) -> set[int]:
     return set(column(db, query, (listed(tracks),)))
 
 
-def owned_tracks(db: sqlite3.Connection, tracks: Iterable[int]) -> set[int]:
-    return set(
-        column(db, f"SELECT track FROM track_verdicts WHERE badge IS NOT NULL AND track {among()}", (listed(tracks),))
-    )
+def alerted_tracks(db: sqlite3.Connection, tracks: Iterable[int]) -> set[int]:
+    """Those with a standing alert."""
+    return set(column(db, f"SELECT track FROM alerts WHERE track {among()} AND {STANDING_SQL}", (listed(tracks),)))
+
+
+def others_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod], tracks: Iterable[int]) -> set[int]:
+    """Those that another ID owns, or that surely made another ID's swipe."""
+    query = f"""SELECT * FROM (
+            SELECT track FROM track_verdicts WHERE badge NOT NULL AND track {among(":tracks")}
+            UNION SELECT track FROM swipe_verdicts JOIN signals ON id = signal
+            WHERE badge != '' AND confidence >= {SURE} AND track {among(":tracks")})
+        EXCEPT {_marked("track_verdicts")}
+        EXCEPT SELECT track FROM {during("signals", "start_s")} JOIN swipe_verdicts ON signal = id
+        WHERE (SELECT v.badge FROM track_verdicts AS v WHERE v.track = swipe_verdicts.track) IS NULL"""
+    return set(column(db, query, packed(periods) | {"tracks": listed(tracks)}))
 
 
 def _marked(table: str) -> str:

@@ -32,7 +32,7 @@ class Lobby:
         with transaction(self.db):
             return store_events(self.db, "box", surviving(self.db, events), START_S + at_s)
 
-    def face(self, at_s, person=None, owns=None, zone="north", stored_s=None):
+    def face(self, at_s, person=None, owns=None, zone="north", stored_s=None, hidden=False):
         """Faces and swipes in the same minute and zone share an observation."""
         time_s, draw = START_S + at_s, self._random.randbytes
         track = Track(
@@ -44,7 +44,8 @@ class Lobby:
             time_s=time_s,
             box=(0, 0, 80, 80),
             quality=0.9,
-            descriptor=Descriptor("test", draw(self._random.choice((256, 600))), draw(200)),
+            face="none" if hidden else "clear",
+            descriptor=None if hidden else Descriptor("test", draw(self._random.choice((256, 600))), draw(200)),
             thumbnail=draw(self._random.randint(100, 3000)),
         )
         if self._store(track, at_s if stored_s is None else stored_s):
@@ -109,6 +110,11 @@ class Lobby:
 
     def kept(self, *events):
         return [self.row(event) is not None for event in events]
+
+    def faces_kept(self, *tracks):
+        query = """SELECT 1 FROM faces LEFT JOIN vectors USING (track)
+                   WHERE track = ? AND (length(thumbnail) OR vector NOT NULL)"""
+        return [self.db.execute(query, (self.row(track),)).fetchone() is not None for track in tracks]
 
     def column(self, query):
         return [row[0] for row in self.db.execute(query)]

@@ -1,15 +1,20 @@
 import random
 import shutil
+import sys
 import threading
 from contextlib import closing
 
 import pytest
 
+from central.operations import roster
 from central.privacy import consent, erasure, holds
 from central.privacy.audit import read_audit
+from central.privacy.disclosure import disclose
 from central.privacy.subjects import NotFoundError
 from central.privacy.tombstones import was_erased
+from central.roster.periods import RosterRow
 from central.store.database import FILE_NAME, open_store
+from central.store.marks import put_mark
 from protocol.errors import InputError
 from tests.privacy.lobby import DAY_S, START_S, Lobby, traces_on_disk
 
@@ -35,19 +40,29 @@ def test_every_table_forgets_the_id_and_the_name(lobby):
     faces = lobby.owner(CARD, [0, 600, 1200])
     thief = lobby.face(1800, "thief")
     lobby.swipe(1800, CARD, thief)
-    lobby.alert(thief, "wrong-face", CARD)
+    alert = lobby.alert(thief, "wrong-face", CARD)
     lobby.roster(CARD, "Holder Alpha")
     consent.add(lobby.context(), consent.Grant(CARD))
     consent.withdraw(lobby.context(), CARD)
     lobby.db.execute("INSERT INTO knowledge VALUES ('test', ?)", (faces[0].descriptor.vector,))
     lobby.db.execute("INSERT INTO sightings VALUES (?, 0, 0)", (CARD,))
     lobby.db.execute("INSERT INTO announced_links VALUES (?, 0)", (CARD,))
+    lobby.db.execute("UPDATE signals SET holder_name = 'Holder Alpha'")
+    roster.put_row(lobby.context(), RosterRow(CARD, 0, None, "Holder Alpha", "17"), replaces_s=0)
+    put_mark(lobby.db, CARD, "lost", START_S, "officer")
+    lobby.db.execute(
+        "INSERT INTO notes (alert, text, made_by, made_s) VALUES (?, 'Rang Holder Alpha', '', 0)", (alert,)
+    )
     other = lobby.row(lobby.face(9000))
     lobby.db.execute("INSERT INTO corrections VALUES (1, 'is-not', ?, ?, NULL, 'officer', 0, NULL)", (other, CARD))
     erasure.erase(lobby.context(), CARD)
     assert traces_on_disk(lobby.folder, [CARD, "Holder Alpha"], faces) == []
-    entries = read_audit(lobby.context(), CARD, 10, 0)
-    assert [(entry.action, entry.id) for entry in entries] == [("erase", None), ("withdraw", None), ("consent", None)]
+    entries = read_audit(lobby.context(), [CARD], 10, 0)
+    assert [(entry.action, entry.id) for entry in entries] == [
+        (action, None) for action in ("erase", "edit roster", "withdraw", "consent")
+    ]
+    assert lobby.kept(thief) == [True]
+    assert lobby.column("SELECT name FROM alerts WHERE badge IS NULL") == [alert]
 
 
 def test_a_reader_of_old_pages_delays_the_erasure_and_keeps_no_bytes(lobby):
@@ -65,7 +80,11 @@ def test_other_ids_and_the_whole_journey_go_too(lobby):
     corridor = lobby.face(700, "p", zone="corridor")
     lobby.roster(CARD, "Holder A", holder="a")
     lobby.roster("spare-fob", "Holder A", holder="a")
-    assert sorted(erasure.erase(lobby.context(), CARD).ids) == [CARD, "spare-fob", "wifi-account"]
+    assert sorted(erasure.erase(lobby.context(), CARD, also=["wifi-account"]).ids) == [
+        CARD,
+        "spare-fob",
+        "wifi-account",
+    ]
     assert not any(lobby.kept(*faces, corridor))
     assert lobby.column("SELECT badge FROM signals UNION SELECT badge FROM roster") == []
 
@@ -140,6 +159,114 @@ def test_a_hold_forbids_erasure_until_it_is_released(lobby):
     assert erasure.reapply(lobby.db, lobby.folder) == 0
     holds.release(lobby.context(), alert)
     assert erasure.erase(lobby.context(), CARD).signals == 2
+
+
+def borrowing(lobby):
+    """The borrower has swiped a colleague's card often enough for both cards to be linked to the borrower's face."""
+    own = lobby.owner(CARD, range(0, 4800, 600), person="p")
+    borrowed = lobby.owner("colleague", range(6000, 9600, 600), person="p")
+    lobby.roster(CARD, "Holder A")
+    lobby.roster("colleague", "Holder B")
+    return own, borrowed
+
+
+def test_the_roster_outranks_a_learned_link(lobby):
+    own, borrowed = borrowing(lobby)
+    with pytest.raises(InputError, match="gives it to someone else"):
+        erasure.erase(lobby.context(), CARD, also=["colleague"])
+    erased = erasure.erase(lobby.context(), CARD)
+    assert (erased.ids, erased.names, erased.suggested) == ([CARD], ["Holder A"], {})
+    assert not any(lobby.kept(*own, *borrowed))
+    assert lobby.column("SELECT name FROM roster UNION ALL SELECT count(*) FROM signals") == ["Holder B", 6]
+
+
+def test_erasing_the_lender_leaves_the_borrowers_own_passages(lobby):
+    own, _ = borrowing(lobby)
+    assert erasure.erase(lobby.context(), "colleague").signals == 6
+    assert all(lobby.kept(*own))
+
+
+def test_a_wrong_merge_does_not_erase_two_people(lobby):
+    own, others = borrowing(lobby)
+    merge = "INSERT INTO corrections (kind, track, other_track, made_by, made_s) VALUES ('merge', ?, ?, '', 0)"
+    lobby.db.execute(merge, (lobby.row(own[0]), lobby.row(others[0])))
+    erasure.erase(lobby.context(), CARD)
+    assert lobby.kept(*own, *others) == [False] * 8 + [True] * 6
+
+
+def test_an_id_joined_only_by_learning_is_suggested_and_stays(lobby):
+    faces = lobby.owner(CARD, [0, 600], person="p")
+    lobby.owner("spare-fob", [3000], person="p")
+    lobby.roster(CARD, "Holder A")
+    found = erasure.preview(lobby.db, CARD, None)
+    assert (found.ids, found.names, found.suggested) == ([CARD], ["Holder A"], {"spare-fob": ""})
+    assert {face.name for face in faces} <= set(found.faces)
+    erasure.erase(lobby.context(), CARD)
+    assert lobby.column("SELECT badge FROM signals") == ["spare-fob"]
+
+
+def test_erasing_an_unlisted_id_takes_no_evidence_of_anothers_alert(lobby):
+    swiper, follower, second_view = lobby.face(0, "p1"), lobby.face(2, "p2"), lobby.face(6, "p2")
+    colleague = lobby.face(8, "p3")
+    lobby.swipe(0, CARD, swiper)
+    lobby.swipe(8, "another", colleague)
+    lobby.identity(CARD, "unlisted")
+    alert = lobby.alert(follower, "tailgate")
+    found = erasure.preview(lobby.db, CARD, None)
+    assert (found.faces, found.doubtful_faces, found.spared_faces) == ([], [swiper.name], [follower.name])
+    erasure.erase(lobby.context(), CARD)
+    assert lobby.kept(swiper, follower, second_view, colleague) == [False, True, True, True]
+    assert lobby.column("SELECT name FROM alerts") == [alert]
+
+
+@pytest.mark.parametrize(("held_s", "left"), [(DAY_S, "Holder B"), (5 * DAY_S, "Holder A"), (9.4 * DAY_S, "Holder A")])
+def test_erasing_one_holder_twice_spares_the_other(lobby, held_s, left):
+    lobby.roster(CARD, "Holder A")
+    lobby.roster(CARD, "Holder B", since_s=START_S + 3 * DAY_S)
+    lobby.owner(CARD, [0])
+    lobby.owner(CARD, [4 * DAY_S], since_s=START_S + 3 * DAY_S)
+    results = [erasure.erase(lobby.context(9 * DAY_S), CARD, START_S + held_s) for _ in range(2)]
+    assert [result.repeated for result in results] == [False, True]
+    assert lobby.column("SELECT name FROM roster") == [left]
+    assert lobby.column("SELECT count(*) FROM roster WHERE since_s = 0 AND until_s IS NULL") == [0]
+
+
+def test_two_rows_with_one_name_are_two_holders_unless_the_roster_joins_them(lobby):
+    for card, holder in ((CARD, ""), ("renewed", "17")):
+        lobby.roster(card, "Visitor", holder)
+        lobby.roster(card, "Visitor", holder, since_s=START_S + DAY_S)
+    with pytest.raises(InputError, match="several holders"):
+        erasure.preview(lobby.db, CARD, None)
+    assert erasure.preview(lobby.db, "renewed", None).ids == ["renewed"]
+
+
+def test_erasing_again_finishes_an_erasure_that_was_killed_after_its_commit(lobby, monkeypatch):
+    faces = lobby.owner(CARD, [0, 600])
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(erasure, "wipe_deleted", sys.exit)
+        erasure.erase(lobby.context(), CARD)
+    assert traces_on_disk(lobby.folder, [CARD], faces)
+    assert erasure.erase(lobby.context(), CARD).repeated
+    assert traces_on_disk(lobby.folder, [CARD], faces) == []
+
+
+@pytest.mark.parametrize("badge", ["a\0b", "a\ud800", ""])
+def test_a_broken_id_is_refused_and_stands_for_no_other(lobby, badge):
+    faces = lobby.owner("a", [0])
+    lobby.swipe(600, "a\0b")
+    lobby.swipe(1200, "")
+    context = lobby.context()
+    for act in (
+        lambda: erasure.erase(context, badge),
+        lambda: disclose(context, badge, None),
+        lambda: consent.add(context, consent.Grant(badge)),
+        lambda: consent.withdraw(context, badge),
+        lambda: roster.put_row(context, RosterRow(badge, 0, None, "Holder A", "")),
+    ):
+        with pytest.raises(InputError, match="not an ID"):
+            act()
+    assert lobby.kept(*faces) == [True]
+    assert read_audit(context, [badge], 10, 0) == []
 
 
 def test_a_mistyped_id_erases_nothing(lobby):

@@ -1,5 +1,9 @@
-from central.privacy import holds, retention
+import pytest
+
+from central.privacy import consent, holds, retention
 from central.store.database import counter
+from central.store.reviews import save_review
+from protocol.messages import NO_CARD, Coverage
 from tests.privacy.lobby import DAY_S, START_S
 
 
@@ -16,7 +20,8 @@ def test_a_face_near_no_learnable_id_goes_after_72_hours(lobby):
     expire(lobby, 2.9)
     assert all(lobby.kept(companion, visitor, unlisted))
     expire(lobby, 3.1)
-    assert lobby.kept(companion, visitor, unlisted, swipe) == [True, False, False, True]
+    assert lobby.kept(companion, visitor, swipe) == [True, False, True]
+    assert lobby.faces_kept(companion, unlisted) == [True, False]
 
 
 def test_limits_count_from_storing_and_not_from_the_footage(lobby):
@@ -25,8 +30,8 @@ def test_limits_count_from_storing_and_not_from_the_footage(lobby):
     assert lobby.kept(imported_late) == [True]
 
 
-def test_a_strangers_alert_outlives_the_face_until_30_days(lobby):
-    alert = lobby.alert(lobby.face(0))
+def test_a_low_alert_outlives_the_face_until_30_days(lobby):
+    alert = lobby.alert(lobby.face(0), severity="low")
     expire(lobby, 4)
     assert lobby.column("SELECT name FROM alerts") == [alert]
     assert lobby.column("SELECT length(filter) + length(thumbnail) FROM faces UNION ALL SELECT 1 FROM vectors") == [0]
@@ -35,6 +40,121 @@ def test_a_strangers_alert_outlives_the_face_until_30_days(lobby):
     assert counter(lobby.db, "changes") == changes
     expire(lobby, 31)
     assert lobby.column("SELECT name FROM alerts UNION SELECT name FROM tracks") == []
+
+
+def test_an_alert_keeps_its_pictures_and_its_persons_other_passages_until_it_is_dismissed(lobby):
+    friday, again, visitor = lobby.face(0, "intruder"), lobby.face(DAY_S, "intruder"), lobby.face(900, "visitor")
+    alert = lobby.alert(friday, severity="medium")
+    expire(lobby, 29)
+    assert lobby.faces_kept(friday, again, visitor) == [True, True, False]
+    save_review(lobby.db, alert, "dismissed", "officer", START_S)
+    expire(lobby, 29)
+    assert lobby.faces_kept(friday, again) == [False, False]
+
+
+def test_an_alert_keeps_the_holders_picture_when_the_profile_expires(lobby):
+    owner = lobby.owner("card", [0, 600])
+    lobby.alert(lobby.face(80 * DAY_S), "wrong-face", "card")
+    expire(lobby, 100)
+    assert lobby.column("SELECT owner_track FROM alerts") == [lobby.row(owner[0])]
+    assert lobby.faces_kept(*owner) == [True, False]
+    expire(lobby, 111)
+    assert lobby.column("SELECT name FROM tracks") == []
+
+
+def test_a_profiles_face_does_not_prolong_its_alert(lobby):
+    faces = lobby.owner("card", [0, 600])
+    lobby.alert(faces[0], "tailgate", severity="low")
+    expire(lobby, 31)
+    assert (lobby.kept(*faces), lobby.column("SELECT name FROM alerts")) == ([True, True], [])
+
+
+def test_a_body_with_no_face_and_an_entry_with_no_card_follow_the_same_limits(lobby):
+    lobby.owner("card", [0])
+    companion, passer_by = lobby.face(3, hidden=True), lobby.face(900, hidden=True)
+    buzzed_in = lobby.face(1800)
+    lobby.swipe(1800, NO_CARD, buzzed_in)
+    expire(lobby, 3.1)
+    assert lobby.faces_kept(companion, passer_by, buzzed_in) == [True, False, False]
+    expire(lobby, 31)
+    assert lobby.kept(companion) == [False]
+
+
+def test_whoever_swipes_without_consent_loses_their_face_within_an_hour(lobby):
+    declined, in_corridor, follower = lobby.face(0, "p"), lobby.face(300, "p", zone="hall"), lobby.face(2, "intruder")
+    lobby.alert(follower, "tailgate")
+    pair = [lobby.face(120), lobby.face(121, hidden=True)]
+    learner, newly_agreed = lobby.face(123), lobby.face(240)
+    for at_s, card, maker in ((0, "a", declined), (120, "b", None), (121, "c", None), (240, "d", newly_agreed)):
+        lobby.swipe(at_s, card, maker)
+        lobby.identity(card, "unlisted")
+    lobby.swipe(123, "listed", learner)
+    lobby.identity("listed", "learning")
+    consent.add(lobby.context(0), consent.Grant("d"))
+    expire(lobby, 0.01)
+    assert all(lobby.faces_kept(declined, *pair))
+    expire(lobby, 45 / 60 / 24)
+    assert lobby.faces_kept(declined, in_corridor, *pair) == [False] * 4
+    assert lobby.faces_kept(follower, learner, newly_agreed) == [True] * 3
+    assert all(lobby.kept(declined, *pair))
+
+
+def test_faces_wait_for_a_reader_that_is_late(lobby):
+    def log_until(at_s):
+        span = Coverage(source="log", role="swipe", zones=("north",), since_s=START_S, until_s=START_S + at_s)
+        lobby.ingest([span], at_s)
+
+    log_until(600)
+    judged, waiting, no_reader = lobby.face(0), lobby.face(DAY_S), lobby.face(DAY_S, zone="hall")
+    expire(lobby, 8)
+    log_until(8 * DAY_S)
+    expire(lobby, 8.01)
+    assert lobby.faces_kept(judged, waiting, no_reader) == [False, True, False]
+    expire(lobby, 8.5)
+    assert lobby.kept(waiting) == [False]
+
+
+def by_the_clock(lobby, *days):
+    """Run a pass at each reading of central's clock, and return the last warning."""
+    return [retention.apply_retention(lobby.db, lobby.folder, lobby.policy, START_S + at * DAY_S) for at in days][-1]
+
+
+def test_a_clock_that_is_a_year_ahead_deletes_nothing_early(lobby):
+    faces = [*lobby.owner("card", [0, 600]), lobby.face(9000)]
+    lobby.context(0).record("look up")
+    assert by_the_clock(lobby, 0.5) == ""
+    meanwhile = lobby.face(DAY_S, stored_s=365.6 * DAY_S)
+    assert "365 days" in by_the_clock(lobby, 365.5, 366.2, 367)
+    assert all(lobby.kept(*faces, meanwhile))
+    assert by_the_clock(lobby, 2, 2.9, 3.8) == ""
+    assert (lobby.kept(*faces, meanwhile), lobby.column("SELECT action FROM audit")) == (
+        [True, True, False, True],
+        ["look up"],
+    )
+    by_the_clock(lobby, 4.6, 5.1)
+    assert lobby.kept(meanwhile) == [False]
+
+
+@pytest.mark.parametrize("wrong_s", [60, START_S - 700 * DAY_S])
+def test_what_is_stored_while_the_clock_is_behind_counts_from_its_correction(lobby, wrong_s):
+    before = lobby.face(0)
+    by_the_clock(lobby, 0)
+    assert "clock" in by_the_clock(lobby, (wrong_s - START_S) / DAY_S)
+    meanwhile = lobby.face(DAY_S / 2, stored_s=wrong_s - START_S)
+    assert by_the_clock(lobby, 0.8, 1.7, 2.6) == ""
+    assert lobby.kept(before, meanwhile) == [True, True]
+    by_the_clock(lobby, 3.5)
+    assert lobby.kept(before, meanwhile) == [False, True]
+
+
+def test_a_long_outage_counts_once_new_swipes_have_agreed_for_a_day(lobby):
+    old = lobby.face(0)
+    by_the_clock(lobby, 0.1, 60)
+    new = lobby.owner("card", [60.2 * DAY_S])
+    by_the_clock(lobby, 60.5)
+    assert lobby.kept(old) == [True]
+    assert by_the_clock(lobby, 61.1) == ""
+    assert lobby.kept(old, *new) == [False, True]
 
 
 def test_a_profile_and_its_corrections_last_90_days_from_the_last_sighting(lobby):

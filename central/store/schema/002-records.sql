@@ -70,4 +70,9 @@ CREATE TABLE retention_clock (last_s REAL, leap_s REAL NOT NULL, landed_s REAL N
 INSERT INTO retention_clock (last_s, leap_s, landed_s) SELECT max(stored_s), 0, 0 FROM coverage;
 
 -- Zones whose swipes are overdue from since_s on, and when retention last found them so.
-CREATE TABLE overdue_logs (zone TEXT PRIMARY KEY, since_s REAL NOT NULL, noted_s REAL NOT NULL) STRICT;
+CREATE TABLE overdue_logs (
+    zone TEXT NOT NULL,
+    since_s REAL NOT NULL,
+    noted_s REAL NOT NULL,
+    PRIMARY KEY (zone, since_s)
+) STRICT, WITHOUT ROWID;
