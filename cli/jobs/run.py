@@ -7,8 +7,8 @@ from pathlib import Path
 
 from central.aggregation.aggregator import rebuild
 from central.export.results import write_results
-from central.privacy.consent_list import load_for_footage
-from central.roster.file import load_roster
+from central.operations.roster import load_roster
+from central.privacy.consent import load_for_footage
 from central.store.boxes import add_doubt
 from central.store.summaries import event_spans, has_footage, identity_states
 from cli.jobs.preparation import choose_models
@@ -36,7 +36,7 @@ class Run:
         load_roster(self.db, self.site.roster, self.site.timezone)
         logs = self._read_logs(clips) if self.site.signals else None
         if consents:
-            load_for_footage(self.db, consents, self.site.policy)
+            self._tell(load_for_footage(self.db, consents, self.site.policy))
         self._watch(clips, models or self.site.models, out)
         if logs:
             self._doubt_if_shifted(logs)
