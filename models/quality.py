@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from models.alignment import frontalness
+from models.alignment import frontalness, grey
 from models.arrays import Floats, Pixels
 
 # From here on, more pixels between the eyes and the mouth add nothing.
@@ -20,6 +20,12 @@ PROFILE = 0.25
 AMPLE_BREADTH = 0.75
 # The standard deviation of grey levels, and the share of it in fine detail, from which more adds nothing.
 AMPLE_CONTRAST, AMPLE_SHARPNESS = 12.0, 0.5
+# A cover is judged only on a face this frontal and this large, since a turn or a blur misleads both cues.
+COVER_FRONTAL, COVER_SPAN_PX = 0.6, 14
+# The landmark networks know only bare faces, and score nearly all of them higher. Raising it takes beards for masks.
+BARE_FIT = 0.85
+# Eyes or a lower forehead under this share of the cheeks' brightness are hidden. Raising it takes shadows for covers.
+HIDDEN_LEVEL = 0.5
 
 
 @dataclass(frozen=True)
@@ -46,3 +52,19 @@ def assess(patch: Pixels, landmarks: Floats) -> Quality:
     # A detector's landmarks crowd together on a profile, with the nose still between the eyes.
     breadth = float(np.hypot(*(landmarks[0] - landmarks[1]))) / max(AMPLE_BREADTH * span_px, 1.0)
     return Quality(span_px, min(frontalness(landmarks), breadth**2), brightness, contrast, detail / max(contrast, 1.0))
+
+
+def is_covered(crop: Pixels, quality: Quality, fit_score: float) -> bool:
+    """Whether something hides part of an aligned face, such as a mask, a scarf, dark glasses or a low cap.
+
+    Either the landmark networks do not find the features that the detector expects, or the eyes or the band above the
+    brows are far darker than the cheeks. That is a ratio, so skin tone does not count, and both halves must show it,
+    so light from one side does not either.
+    """
+    if quality.frontal < COVER_FRONTAL or quality.span_px < COVER_SPAN_PX:
+        return False
+    levels = grey(crop) + 4.0
+    halves = np.stack([levels, levels[:, ::-1]])
+    cheeks = np.median(halves[:, 72:84, 28:46], axis=(1, 2))
+    bands = (np.quantile(band, 0.75, axis=(1, 2)) for band in (halves[:, 46:62, 27:49], halves[:, 26:40, 30:46]))
+    return fit_score < BARE_FIT or any((band < HIDDEN_LEVEL * cheeks).all() for band in bands)

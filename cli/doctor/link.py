@@ -6,8 +6,6 @@ from collections.abc import Callable
 from central.monitoring.clocks import CLOCK_TOLERANCE_S
 from cli.doctor.check import Findings
 from cli.site import Site
-from edge.signals.links import OFFLINE
-from edge.signals.settings import MqttReader
 from protocol.codec import MessageError, decode
 from protocol.connection import Connection, Message
 from protocol.errors import InputError
@@ -49,18 +47,6 @@ def check_listener_link(site: Site) -> Findings:
         if await_message(connection, lambda: None) is None:
             raise InputError(f"{connection.address} gave no status. Start central, and check this client's rights.")
     yield "ok", f"central's status can be read through {connection.address}"
-
-
-def check_reader_link(site: Site, reader: MqttReader) -> Findings:
-    with Connection(site.mqtt, reader.topics) as connection:
-        connect(connection)
-        message = await_message(connection, lambda: None)
-    if message is None:
-        yield "warn", f"nothing heard in {PATIENCE_S:g} s. Show a card meanwhile, to test its topic and rights."
-    elif message.payload.strip().lower() == OFFLINE:
-        yield "fail", "its last will says that it is offline. Check its power and network."
-    else:
-        yield "ok", f"heard on {message.topic}"
 
 
 def connect(connection: Connection) -> None:

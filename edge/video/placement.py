@@ -89,7 +89,7 @@ def _stream_findings(survey: Survey) -> Iterator[Finding]:
 
 
 def _face_findings(tracklets: Sequence[Tracklet], camera: Camera) -> Iterator[Finding]:
-    best = [tracklet.best_shots()[0] for tracklet in tracklets]
+    best = [tracklet.shots[0] for tracklet in tracklets]
     width_px, frontal = median(each.face.box[2] for each in best), median(each.quality.frontal for each in best)
     level = median(each.quality.brightness for each in best)
     yield Finding(True, f"{len(best)} face{'s' * (len(best) > 1)} passed.")

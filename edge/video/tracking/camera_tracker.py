@@ -79,14 +79,15 @@ class CameraTracker:
         if time_s - self.since_s < REJOIN_S:
             for person in self._tracker.people:
                 person.counted = abs(self.since_s - self._cut_s) < CUT_MEMORY_S
-                person.arrived = not (self._joined or person.counted)
+                person.arriving = not (self._joined or person.counted)
         self.seen_s = time_s
-        return self._counter.due(self._tracker.expire(time_s), self._tracker.people, time_s, self._scheduler.size)
+        gone = self._tracker.expire(time_s)
+        return self._counter.update(self._tracker.people, time_s, self._scheduler.size) + self._counter.close(gone)
 
     def finish(self) -> list[Tracklet]:
         """End every tracklet, because the pictures stop or jump."""
-        scheduler, self._scheduler = self._scheduler, None
-        cut = self._counter.due(self._tracker.expire(math.inf), [], self.seen_s, scheduler.size) if scheduler else []
+        self._scheduler = None
+        cut = self._counter.close(self._tracker.expire(math.inf))
         if cut:
             self._cut_s = self.seen_s
         return cut

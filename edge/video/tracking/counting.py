@@ -1,17 +1,18 @@
-"""Decide when a person's track is due, whether they are a person at all, and whether they came in."""
+"""Decide when a person's track is due, whether they are anybody at all, and whether they came in."""
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from edge.video.settings import Camera
 from edge.video.tracking.detector_adapters import DetectorAdapter
-from edge.video.tracking.face_tracker import STILL_S
+from edge.video.tracking.face_tracker import LOST_S, STILL_S
 from edge.video.tracking.face_tracklet import FaceTracklet
 from edge.video.tracking.person_tracker import TrackedPerson
 from edge.video.tracking.tracklet import Tracklet
-from edge.video.tracking.trajectory import DEAD_BAND_SIDES, CountingLine, Waypoint, moves
+from edge.video.tracking.trajectory import CountingLine, Waypoint, moves, until_cut_off
 from models.descriptor import Describer
 from models.quality import MIN_QUALITY
 
@@ -20,13 +21,14 @@ from models.quality import MIN_QUALITY
 LINGER_S = 20.0
 # Someone who stays in view is reported this long after crossing. Raising it sees more of their face, and alerts later.
 SETTLE_S = 8.0
-# Someone who has been back outside for this long owes another swipe.
+# Someone who has been back outside for this long owes another swipe. Raising it forgives longer steps back.
 OUTSIDE_S = 1.0
-# Someone who stays under this share of the size that others reach here did not come to the door: it is a reflection,
-# someone going by, or a glimpse of someone yet to come. Raising it drops more of those, and people hidden early.
-MIN_FACE_NEARNESS, MIN_BODY_NEARNESS = 0.35, 0.5
-REMEMBERED_SIZES = 16
-MIN_EDGE_NEARNESS, MIN_STEPS = 0.25, 5
+# Someone who stays much smaller than others did not come to the door: it is a reflection, someone going by, or a
+# glimpse of someone yet to come. Raising these shares drops more of those, and people who are hidden early.
+MIN_FACE_NEARNESS = 0.35  # of the size that faces usually reach here
+MIN_VANISHED_NEARNESS = 0.5  # of the largest person in view meanwhile, for a body that vanished inside the picture
+MIN_BODY_NEARNESS = 0.25  # the same for any other body
+REMEMBERED_FACES, REMEMBERED_LOOKS = 16, 256
 # Two faces on one body whose vectors' cosine is lower are two people, and the body was mistaken.
 # Raising it counts one person twice more often; lowering it counts two as one.
 SAME_FACE = 0.3
@@ -37,65 +39,79 @@ class PassageCounter:
         self._camera = camera
         self._adapter = adapter
         self._describer = describer
-        self._largest: deque[tuple[float, float]] = deque(maxlen=256)
-        self._face_sides: deque[float] = deque(maxlen=REMEMBERED_SIZES)  # as shares of the picture's shorter side
+        self._face_sides: deque[float] = deque(maxlen=REMEMBERED_FACES)  # as shares of the picture's shorter side
+        self._largest: deque[Waypoint] = deque(maxlen=REMEMBERED_LOOKS)  # the nearest person of each look
+        self._size = (0, 0)
+        self._line: CountingLine | None = None
+        self._now_s = -math.inf
 
     def may_report(self, person: TrackedPerson) -> bool:
         return self._camera.line is not None or not person.counted
 
-    def due(
-        self, gone: Sequence[TrackedPerson], present: Sequence[TrackedPerson], time_s: float, size: tuple[int, int]
-    ) -> list[Tracklet]:
-        self._largest.append(
-            (
-                time_s,
-                max(
-                    (each.side for person in present for each in person.steps[-1:] if each.time_s == time_s),
-                    default=0.0,
-                ),
-            )
-        )
-        found = [each for person in gone for each in self._tracklets(person, size)]
-        return found + [each for person in present for each in self._while_in_view(person, time_s, size)]
+    def update(self, people: Sequence[TrackedPerson], time_s: float, size: tuple[int, int]) -> list[Tracklet]:
+        """What is due for those who are still in view after a look."""
+        self._now_s = time_s
+        self._size = size
+        self._line = CountingLine.of(self._camera, size)
+        if seen := [person.steps[-1] for person in people if person.steps[-1].time_s == time_s]:
+            self._largest.append(max(seen, key=lambda waypoint: waypoint.side))
+        if line := self._line:
+            return [each for person in people for each in self._after_crossing(person, line)]
+        return [each for person in people for each in self._after_lingering(person)]
 
-    def _while_in_view(self, person: TrackedPerson, time_s: float, size: tuple[int, int]) -> list[Tracklet]:
-        """What is due for someone who has not gone. Their `since_s` moves on, so that they hold up no alerts."""
-        line = CountingLine.of(self._camera, *size)
-        crossed_s = line and line.crossed_s(person.steps)
-        if line and crossed_s:
-            outside = all(
-                line.depth(each) < -DEAD_BAND_SIDES for each in person.steps if each.time_s > time_s - OUTSIDE_S
-            )
-            if time_s - crossed_s < SETTLE_S and not (outside and person.steps[-1].time_s == time_s):
-                return []
-            due = self._tracklets(person, size)
-            person.counted, person.arrived = True, False
-            person.forget(time_s)
-            return due
-        travelled = person.walked or any(face.travelled for face in person.faces)
-        if time_s - person.since_s <= (LINGER_S if travelled and person.arrived else STILL_S):
-            return []
-        due = []
-        if travelled:
-            person.arrived = False
-            if not line:
-                due, person.counted = self._tracklets(person, size), True
-        person.forget(time_s - STILL_S)
-        return due
-
-    def _tracklets(self, person: TrackedPerson, size: tuple[int, int]) -> list[Tracklet]:
-        """One tracklet, or more if the body went from one person to another, or none for clutter."""
-        groups = self._same_faces(person)
-        if not groups and not person.walked:
-            return []
-        changes_s = [group[0].waypoints[0].time_s for group in groups[1:]]
-        spans = pairwise([-math.inf, *changes_s, math.inf])
-        found = [self._tracklet(person, faces, span, size) for faces, span in zip(groups or [[]], spans, strict=True)]
+    def close(self, people: Sequence[TrackedPerson]) -> list[Tracklet]:
+        """What is due for those who have gone, or who were in view when the pictures stopped."""
         return [
-            each
-            for each, faces in zip(found, groups or [[]], strict=True)
-            if (each.crossed_s or not person.counted) and self._came_near(each, faces, person)
+            each for person in people for each in self._tracklets(person, gone=person.steps[-1].time_s < self._now_s)
         ]
+
+    def _after_lingering(self, person: TrackedPerson) -> Iterator[Tracklet]:
+        if not self._has_stayed(person):
+            return
+        if _travelled(person):
+            # Someone whose face passed, and whose back then stays in view, is judged by the face's passage.
+            faces_s = [face.motion.last.time_s for faces in self._same_faces(person) for face in faces]
+            until_s = max(faces_s, default=self._now_s)
+            person.arriving &= self._now_s - until_s > LOST_S
+            yield from self._tracklets(person, until_s=until_s + LOST_S)
+            person.counted, person.arriving = True, False
+        person.forget(self._now_s - STILL_S)
+
+    def _after_crossing(self, person: TrackedPerson, line: CountingLine) -> Iterator[Tracklet]:
+        steps = person.steps
+        crossed_s = line.crossed_s(steps, from_arrival=person.arriving)
+        if crossed_s is None and person.arriving and line.crossed_unseen(steps, steps):
+            crossed_s = person.since_s
+        if crossed_s:
+            lately = [each for each in steps if each.time_s > self._now_s - OUTSIDE_S]
+            stepped_back = steps[-1].time_s == self._now_s and line.is_back_outside(lately)
+            if self._now_s - crossed_s < SETTLE_S and not stepped_back:
+                return
+            yield from self._tracklets(person)
+            person.counted, person.arriving = True, False
+            person.forget(self._now_s)
+        elif self._has_stayed(person):
+            person.arriving &= not _travelled(person)
+            person.forget(self._now_s - STILL_S)
+            # Someone who waits on the line keeps the side that they came from.
+            earlier = [each for each in steps if each.time_s < person.since_s and line.side_of(each)]
+            person.steps[:0] = [replace(each, time_s=person.since_s) for each in earlier[-1:]]
+
+    def _has_stayed(self, person: TrackedPerson) -> bool:
+        """If so, their `since_s` must move on, or they would hold up their zone's alerts."""
+        patience_s = LINGER_S if _travelled(person) and person.arriving else STILL_S
+        return person.steps[-1].time_s - person.since_s > patience_s
+
+    def _tracklets(self, person: TrackedPerson, *, gone: bool = False, until_s: float = math.inf) -> Iterator[Tracklet]:
+        """One as a rule; more if the body went from one face's owner to another's; none for clutter."""
+        if not self.may_report(person):
+            return
+        groups = self._same_faces(person) or ([[]] if person.walked else [])
+        changes_s = [faces[0].waypoints[0].time_s for faces in groups[1:]]
+        for faces, span_s in zip(groups, pairwise([-math.inf, *changes_s, until_s]), strict=False):
+            tracklet = self._tracklet(person, faces, span_s, gone)
+            if (tracklet.crossed_s or not person.counted) and self._came_near(tracklet, faces, person, gone):
+                yield tracklet
 
     def _same_faces(self, person: TrackedPerson) -> list[list[FaceTracklet]]:
         """The real faces, grouped by whose they are."""
@@ -112,54 +128,61 @@ class PassageCounter:
         if len({view.time_s for view in earlier.views} & {view.time_s for view in later.views}) > 1:
             return True
         shots = [face.best_shots()[0] for face in (earlier, later)]
-        if min(shot.worth for shot in shots) < MIN_QUALITY:
+        if any(shot.worth < MIN_QUALITY or shot.covered for shot in shots):
             return False
         first, second = (self._describer.describe([shot.crop], [1.0]).vector for shot in shots)
         return float(first @ second) < SAME_FACE
 
     def _tracklet(
-        self, person: TrackedPerson, faces: Sequence[FaceTracklet], span: tuple[float, float], size: tuple[int, int]
+        self, person: TrackedPerson, faces: Sequence[FaceTracklet], span_s: tuple[float, float], gone: bool
     ) -> Tracklet:
         heads = sorted((each for face in faces for each in face.waypoints), key=lambda each: each.time_s)
-        steps = [each for each in person.steps if span[0] <= each.time_s < span[1]] or heads
+        steps = [each for each in person.steps if span_s[0] <= each.time_s < span_s[1]] or heads
         times_s = [max(each.time_s, person.since_s) for each in (*heads, *steps)]
         if not heads or _duration_s(heads) < _duration_s(steps) / 2:
-            heads = steps
-        crossed_s = None
-        if line := CountingLine.of(self._camera, *size):
-            crossed_s = line.crossed_s(steps) or (line.crossed_unseen_s(steps) if person.arrived else None)
-        body_shots = [shot for shot in person.body.shots if span[0] <= shot.time_s < span[1]] if person.body else []
+            heads = until_cut_off(steps)
+        if self._line:
+            crossed_s = self._line.crossed_s(steps, from_arrival=person.arriving, to_departure=gone)
+            if crossed_s is None and person.arriving and self._line.crossed_unseen(steps, heads):
+                crossed_s = min(times_s)
+            entering = crossed_s is not None
+        else:
+            crossed_s, entering = None, person.arriving and moves(heads, self._camera.entry)
         shots = _best(faces).best_shots() if faces else []
+        views = [view for view in _best(faces).views if view.segment == shots[0].segment] if faces else []
+        body_shot = max(
+            person.body.shots if person.body else [],
+            key=lambda shot: -abs(shot.time_s - crossed_s) if crossed_s else shot.worth,
+            default=None,
+        )
         return Tracklet(
             start_s=min(times_s),
             end_s=max(times_s),
-            size=size,
+            size=self._size,
             heads=heads,
             steps=steps,
             shots=shots,
-            views=[view for view in _best(faces).views if view.segment == shots[0].segment] if faces else [],
-            body_shot=max(
-                body_shots, key=lambda shot: -abs(shot.time_s - crossed_s) if crossed_s else shot.worth, default=None
-            ),
-            entering=crossed_s is not None if line else person.arrived and moves(heads, self._camera.entry),
+            views=views,
+            body_shot=body_shot,
+            entering=entering,
             crossed_s=crossed_s,
         )
 
-    def _came_near(self, tracklet: Tracklet, faces: Sequence[FaceTracklet], person: TrackedPerson) -> bool:
+    def _came_near(self, tracklet: Tracklet, faces: Sequence[FaceTracklet], person: TrackedPerson, gone: bool) -> bool:
         if faces:
-            side = max(each.side for face in faces for each in face.waypoints) / min(tracklet.size)
+            side = max(each.side for face in faces for each in face.waypoints) / min(self._size)
             self._face_sides.append(side)
             if side >= MIN_FACE_NEARNESS * sorted(self._face_sides)[3 * (len(self._face_sides) - 1) // 4]:
                 return True
-        if not person.walked or len(tracklet.steps) < MIN_STEPS:
+        if person.body is None or not person.walked:
             return False
-        assert person.body is not None
-        largest = max(side for time_s, side in self._largest if time_s >= tracklet.start_s)
-        vanished = not person.left and person.body.last.time_s < self._largest[-1][0] - 1
-        return (
-            max(each.side for each in tracklet.steps)
-            >= (MIN_BODY_NEARNESS if vanished else MIN_EDGE_NEARNESS) * largest
-        )
+        least = MIN_VANISHED_NEARNESS if gone and (faces or not person.body.leaving) else MIN_BODY_NEARNESS
+        largest = max((each.side for each in self._largest if each.time_s >= tracklet.start_s), default=0.0)
+        return max(each.side for each in tracklet.steps) >= least * largest
+
+
+def _travelled(person: TrackedPerson) -> bool:
+    return person.walked or any(face.travelled for face in person.faces)
 
 
 def _best(faces: Sequence[FaceTracklet]) -> FaceTracklet:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from edge.video.picture import Picture
 from edge.video.settings import Polygon
-from edge.video.tracking.body_scheduler import SURE_SCORE, BodyDetection, BodyScheduler
+from edge.video.tracking.body_scheduler import BodyDetection, BodyScheduler
 from edge.video.tracking.detector_adapters import DetectorAdapter
 from edge.video.tracking.face_scheduler import FaceScheduler
 from edge.video.tracking.motion_gate import MotionGate
@@ -35,7 +35,7 @@ class DetectionScheduler:
         cells = self._gate.cells(picture)
         faces = self._faces.faces(picture, cells, expected)
         bodies = self._bodies.bodies(picture, cells) if self._bodies else []
-        occupied = [face.box for face in faces] + [body.box for body in bodies if body.score >= SURE_SCORE]
+        occupied = [face.box for face in faces] + [body.box for body in bodies if not body.weak]
         self._gate.learn(cells, occupied, picture.time_s - self._looked_s)
         self._looked_s = picture.time_s
         return faces, bodies

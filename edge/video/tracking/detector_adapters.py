@@ -46,8 +46,10 @@ def adapter_for(detector: Detector) -> DetectorAdapter:
 class NeuralAdapter:
     passes: Sequence[SearchPass] = (SearchPass(320, 0.4),)
     sure_score = 0.8
-    # From here on no second opinion is asked. Raising it drops more profiles, and faces that are partly covered.
+    # From here on no second opinion is asked. Raising it drops more profiles.
     CERTAIN_SCORE = 0.86
+    # Enough for a covered face seen from the front. Raising it loses masks; backs of heads reach about 0.7.
+    COVERED_SCORE = 0.76
     WINDOW_PX, WINDOW_SIDES = 96, 1.8
 
     def __init__(self, detector: Detector) -> None:
@@ -62,10 +64,13 @@ class NeuralAdapter:
         return self._detect(picture, region, self.WINDOW_PX / (region[2] + 3))
 
     def accepts(self, tracklet: FaceTracklet) -> bool:
-        """YuNet gives the back or side of a head a middling score, so the landmark networks must then agree."""
-        fits = (shot.fit for shot in tracklet.shots)
+        """A head's back or side also gets a middling score, so the landmarks must then fit, unless it is covered."""
         score = tracklet.top_scores[0]
-        return score >= self.CERTAIN_SCORE or (score >= self.sure_score and any(fit.score > 0.5 for fit in fits))
+        return (
+            score >= self.CERTAIN_SCORE
+            or (score >= self.sure_score and any(shot.fit.score > 0.5 for shot in tracklet.shots))
+            or (score >= self.COVERED_SCORE and tracklet.best_shots()[0].covered)
+        )
 
     def _detect(self, picture: Picture, region: Box, zoom: float) -> list[Face]:
         window = picture.window(region, zoom, colour=True)

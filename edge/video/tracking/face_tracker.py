@@ -1,9 +1,9 @@
 """Associate face detections with tracklets, and decide when a tracklet is over. No pixels and no clock."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
-from edge.video.tracking.association import cheapest_pairs
 from edge.video.tracking.face_tracklet import FaceTracklet
 from edge.video.tracking.motion_state import COAST_S, Detection
 from models.detection import Face
@@ -14,6 +14,9 @@ LOST_S = 1.5
 TENTATIVE_S = 0.35
 # A face that has not travelled for this long is forgotten until it moves.
 STILL_S = 3.0
+
+Left = TypeVar("Left")
+Right = TypeVar("Right")
 
 
 class FaceTracker:
@@ -34,8 +37,20 @@ class FaceTracker:
         self.tracklets += begun
         return [*taken.values(), *begun]
 
-    def expire(self, time_s: float = math.inf) -> None:
+    def expire(self, time_s: float) -> None:
         self.tracklets = [tracklet for tracklet in self.tracklets if not _over(tracklet, time_s)]
+
+
+def cheapest_pairs(
+    lefts: Iterable[Left], rights: Sequence[Right], cost: Callable[[Left, Right], float], limit: float = math.inf
+) -> dict[Left, Right]:
+    """Pair them off, the cheapest pair first, while the cost is under the limit."""
+    candidates = [(cost(left, right), left, right) for left in lefts for right in rights]
+    pairs: dict[Left, Right] = {}
+    for price, left, right in sorted(candidates, key=lambda candidate: candidate[0]):
+        if price < limit and left not in pairs and right not in pairs.values():
+            pairs[left] = right
+    return pairs
 
 
 def _over(tracklet: FaceTracklet, time_s: float) -> bool:

@@ -13,7 +13,7 @@ from models.alignment import CROP_PX, align
 from models.arrays import Floats, Pixels
 from models.detection import Face, overlap
 from models.landmarks import Fit, LandmarkFinder
-from models.quality import Quality, assess
+from models.quality import Quality, assess, is_covered
 
 # Raising it gives the describer more choice, for 100 KB each while a track is open.
 KEPT_SHOTS = 10
@@ -75,6 +75,10 @@ class Shot(View):
     def crop(self) -> Pixels:
         """The aligned face."""
         return align(self.surroundings, self.fit.landmarks if self.fit.score >= REFINED_SCORE else self.landmarks)
+
+    @property
+    def covered(self) -> bool:
+        return is_covered(self.crop, self.quality, self.fit.score)
 
 
 class FaceTracklet:

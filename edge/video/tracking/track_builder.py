@@ -7,14 +7,14 @@ import numpy as np
 
 from edge.video.picture import ORDINARY_LEVEL
 from edge.video.settings import Camera
-from edge.video.tracking.body_tracklet import SHOT_PX
 from edge.video.tracking.face_tracklet import Shot
 from edge.video.tracking.tracklet import Tracklet
+from models.alignment import CROP_PX
 from models.arrays import Pixels
 from models.catalog import Models
 from models.detection import clipped
 from models.quality import MIN_QUALITY
-from protocol.messages import MAX_THUMBNAIL_BYTES, VECTOR_DTYPE, Descriptor, Track, event_name
+from protocol.messages import MAX_THUMBNAIL_BYTES, VECTOR_DTYPE, Descriptor, FaceView, Track, event_name
 
 JPEG_QUALITIES = (85, 60, 30, 5)
 
@@ -48,7 +48,7 @@ class TrackBuilder:
             descriptor=self._descriptor(shots),
             thumbnail=_thumbnail(image) if self._thumbnails else b"",
             entering=tracklet.entering,
-            face="clear" if shots else "none",
+            face=_face(shots),
             crossed_s=tracklet.crossed_s,
             path=(first, last) if camera.entry == "any" else None,
         )
@@ -61,11 +61,17 @@ class TrackBuilder:
         return Descriptor(self._models.name, look.vector.astype(VECTOR_DTYPE).tobytes(), look.filter)
 
 
+def _face(shots: Sequence[Shot]) -> FaceView:
+    """Covered if most of the usable shots are, so that a passing hand is no cover."""
+    covers = [shot.covered for shot in shots if shot.worth >= MIN_QUALITY]
+    return "none" if not shots else "covered" if 2 * sum(covers) > len(covers) else "clear"
+
+
 def _thumbnail(image: Pixels) -> bytes:
     """A square. A backlit picture has its shadows lifted, for a person has to recognise it."""
     gamma = np.clip(np.log(ORDINARY_LEVEL / 256) / np.log((image.mean() + 0.5) / 256), 0.5, 1)
     lit = cv2.LUT(image, np.rint(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8))
-    down, across = (SHOT_PX - length for length in lit.shape[:2])
+    down, across = (CROP_PX - length for length in lit.shape[:2])
     margins = down // 2, down - down // 2, across // 2, across - across // 2
     square = cv2.copyMakeBorder(lit, *margins, cv2.BORDER_CONSTANT, value=[ORDINARY_LEVEL] * 3)
     encodings = (cv2.imencode(".jpg", square, [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for quality in JPEG_QUALITIES)

@@ -24,9 +24,6 @@ class Tracklet:
     entering: bool
     crossed_s: float | None
 
-    def best_shots(self) -> list[Shot]:
-        return self.shots
-
     def expected_face(self, time_s: float) -> View | None:
         """The face as it was seen closest to that time, if it was."""
         near = (view for view in self.views if abs(view.time_s - time_s) <= VIEW_REACH_S)
