@@ -151,7 +151,7 @@ def _read_source(file: Path, number: int, table: object) -> SignalSource:
 
 
 def _anchor_camera(file: Path, number: int, camera: Camera) -> Camera:
-    sources = {key: getattr(camera, key, None) for key in ("source", "sub_source")}
+    sources = {"source": camera.source, "sub_source": camera.sub_source}
     paths = {key: text for key, text in sources.items() if text is not None and not re.match(r"\s*\w+://", text)}
     return replace(camera, **{key: _path(file, f"[[camera]] number {number}", text) for key, text in paths.items()})
 

@@ -63,7 +63,8 @@ class PushEndpoint:
         await response(scope, receive, send)
 
     async def _take(self, request: Request, name: str) -> PushReceipt:
-        secret, signature = self._inbox.secrets.get(name), request.headers.get("Signature", "")
+        signature = request.headers.get("Signature", "")
+        secret = self._inbox.secrets.get(name) if signature else None
         if secret is None:
             self._check_token(request)
         if name not in self._inbox.sources:
@@ -72,7 +73,7 @@ class PushEndpoint:
             )
         body = await _read_body(request)
         if secret and (body is None or not unifi.is_signed(body, signature, secret)):
-            raise HTTPException(401, "The Signature header is missing, or was not made with this source's secret.")
+            raise HTTPException(401, "The Signature header was not made with this source's secret.")
         try:
             records = self._parse(name, body)
         except HTTPException as error:

@@ -28,6 +28,7 @@ class PushFeed:
     def __init__(self, settings: PushSource, timezone: ZoneInfo, committed: bytes, now_s: float) -> None:
         self.settings = replace(settings, columns=unifi.COLUMNS | settings.columns) if settings.preset else settings
         self._timezone, self._tally = timezone, RowTally()
+        self._members: dict[str, str] = {}  # those found so far, which an event such as a door's closing may lack
         self._refusal = ""  # why the last push was not taken
         self.committed = committed  # the liveness as the store has it
         self.roll_back(now_s, "")
@@ -45,7 +46,9 @@ class PushFeed:
 
     def read(self, records: Sequence[Mapping[str, str]], now_s: float) -> RecordBatch:
         """Raises `InputError` if nothing in them can be used."""
-        batch = RecordBatch(records, self.settings, self._timezone, self._zones, now_s)
+        batch = RecordBatch(
+            [self._members | dict(records[0]), *records[1:]], self.settings, self._timezone, self._zones, now_s
+        )
         if not batch.signals and not batch.has_times:
             raise InputError(
                 f"No event has a readable time: {'; '.join(batch.tally.explain()[:3])}. Check columns.time."
@@ -53,6 +56,7 @@ class PushFeed:
         if len(self.liveness.tracker.zones | batch.zones) > MAX_ZONES:
             raise InputError(f"A source may have {MAX_ZONES:,} doors at most. Check columns.zone.")
         batch.vouch(self.liveness)
+        self._members = dict.fromkeys(batch.headings, "")
         self._tally.add(batch.tally)
         self._heard_s, self._refusal = now_s, ""
         if any(signal.start_s > now_s + LATE_S for signal in batch.signals):

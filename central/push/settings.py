@@ -14,7 +14,7 @@ API = "api://"
 class PushSource(TableSource, frozen=True, kw_only=True):
     name: Annotated[Name, msgspec.Meta(description="up to 64 letters, digits, _, . and - in quotes")]
     preset: Literal["unifi-access"] | None = None
-    secret_file: Path | None = None  # with it, a push needs UniFi's signature in place of a token
+    secret_file: Path | None = None  # with it, UniFi's signature serves in place of a token
 
     def __post_init__(self) -> None:
         if self.source != API:

@@ -13,8 +13,8 @@ from edge.signals.settings import MqttReader, SerialReader
 from protocol.connection import Connection
 from protocol.settings import Broker
 
-OFFLINE = b"offline"
-OFFLINE_WORDS, ONLINE_WORDS = (OFFLINE, b"disconnected", b"false", b"0"), (b"online", b"connected", b"true", b"1")
+OFFLINE_WORDS = (b"offline", b"disconnected", b"false", b"0")
+ONLINE_WORDS = (b"online", b"connected", b"true", b"1")
 REOPEN_S = 1.0
 MAX_FRAME_BYTES = 256
 _FRAME_ENDS = re.compile(rb"[\r\n\x02\x03]")  # line ends, STX and ETX

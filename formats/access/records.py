@@ -34,6 +34,7 @@ class RecordBatch:
         self._mapper = SwipeMapper(place, settings, table.picker, codes, timezone, zones, all_times, now_s)
         self.signals = list(self._mapper.signals(table, growing=False))
         self.tally, self.zones = self._mapper.tally, self._mapper.spans.zones
+        self.headings = table.picker.headings.values()
         self._runs = self._mapper.spans.runs()
         self.has_times = bool(self._runs or self._mapper.spans.holes)
 

@@ -72,7 +72,7 @@ class SwipeMapper:
     """Turns rows into signals, and keeps count of the rest and of the time that the rows vouch for.
 
     `place` begins its messages. `all_times` gives the table's times again from its start, to settle how they are read.
-    `now_s` is given for rows that may have just happened, and tells the two passes of the autumn hour apart.
+    `now_s` is given for the latest rows of a stream, and tells the two passes of the autumn hour apart.
     """
 
     def __init__(
@@ -96,7 +96,7 @@ class SwipeMapper:
         )
         self._rows = RowReader(place, settings, picker, codes, zones)
         self._now_s = now_s
-        self._no_grants = not now_s  # a few rows out of a stream cannot show that
+        self._no_grants = not now_s  # whether no row has said "granted" yet, which a piece of a stream cannot tell
         self._order = RowOrder()
         self._held: list[SwipeRow] = []  # rows of the repeated autumn hour, until a later row shows their order
         self._after_lost_row = False
@@ -158,10 +158,11 @@ class SwipeMapper:
             self.spans.zones.add(zone)
         try:
             badge, name = self._rows.holder(card, facility, name, first_name, last_name)
-        except RuinedIdError as error:
-            raise InputError(f"{self._place}, line {line}: {error} with columns.id in [[signals]].") from error
         except ValueError as error:
-            self._doubt(str(error), line, zone, moment)
+            ruined = isinstance(error, RuinedIdError)
+            if ruined and not self._now_s:  # a file can be exported again, but a stream must go on
+                raise InputError(f"{self._place}, line {line}: {error} with columns.id in [[signals]].") from error
+            self._doubt("the ID has been rounded" if ruined else str(error), line, zone, moment)
             return None
         if not badge:
             meaning = without_id

@@ -41,6 +41,9 @@ name = "unifi"
 preset = "unifi-access"
 secret_file = "unifi.secret"
 exits = ["aabbcc000003"]
+[[signals]]
+source = "api://"
+name = "plain"
 """
 SECRET = b"0123456789abcdef"
 
@@ -104,6 +107,12 @@ def test_events_are_mapped_as_a_logs_rows_are_and_stored_once(central):
         ("5898565", "refused", "", 1793602804),
         (NO_CARD, "granted", "", 1793602804),
     ]
+
+
+def test_members_that_were_found_by_name_stay_the_columns(central):
+    door = {"id": 900, "time": "2026-11-02 08:00:04", "door": "north"}
+    events = [door | {"card": "7", "result": "ok"}, door | {"result": "Door closed"}, door | {"card": "1.2E+11"}]
+    assert [central.push(each, "plain").json()["stored"] for each in events] == [1, 0, 0]
 
 
 def test_many_senders_at_once_add_each_event_once(central):
@@ -218,7 +227,8 @@ def test_unifi_access(central):
         (NO_CARD, "", "granted", 120),
     ]
     assert signed(central, unlock("e"), secret=b"another").status_code == 401
-    assert central.push(unlock("e"), "unifi").status_code == 401
+    assert central.push(unlock("e"), "unifi", headers={"Authorization": ""}).status_code == 401
+    assert central.push([], "unifi").status_code == 200
 
 
 def test_a_live_event_in_the_repeated_hour_is_placed_by_the_clock(central):
