@@ -17,7 +17,7 @@ MOST_SHOTS = 3
 # A key frame is used if the face was then worth this share of its best. Raising it leaves fewer to average.
 FAIR_SHARE = 0.5
 # One view must be worth this share, even if it lies between key frames. Raising it decodes more of those frames.
-GOOD_SHARE = 0.7
+GOOD_SHARE = 0.6
 # The most key frames that are decoded in one search for the lag.
 MOST_PROBES = 8
 OTHER_VIEW = "`source` and `sub_source` show different views or times, so faces come from `sub_source`. Correct it"
