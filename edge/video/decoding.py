@@ -19,6 +19,8 @@ MAX_UNSEEN_S = 1.05
 # A packet this many times larger than any of the last still stretch is decoded even between like key frames.
 # Raising it saves decoding noise, and risks a passage shorter than MAX_UNSEEN_S.
 BURST_RATIO = 2.0
+# The most frames that a decoder is taken to hold back for reordering.
+REORDER_DEPTH = 4
 
 
 class PictureConsumer(Protocol):
@@ -42,6 +44,7 @@ class Decoder:
         self._counts = counts
         self._numbers = FrameNumbers(self._codec.extradata or b"") if self._codec.name == "h264" else None
         self._held: list[Packet] = []
+        self._unshown: list[int] = []  # the time stamps of the frames that the codec holds back
         self._seen_s = 0.0
         self._still_bytes = 0.0
         self._needs_key = True
@@ -72,7 +75,9 @@ class Decoder:
 
     def drop(self) -> None:
         """Forget what is held, because packets are about to be left out."""
-        self._held, self._needs_key = [], True
+        self._held = []
+        self._unshown = []
+        self._needs_key = True
         if self._codec.is_open:
             self._codec.flush_buffers()
 
@@ -107,4 +112,13 @@ class Decoder:
             self._counts["damaged_frames"] += 1
             self.drop()
             return
+        if self._stream.misordered:
+            self._retime(packet, frames)
         yield from map(self._stream.picture, frames)
+
+    def _retime(self, packet: "Packet | None", frames: list[av.VideoFrame]) -> None:
+        """Frames come out in the order of showing, so each takes the earliest time stamp that is still unused."""
+        stamps = sorted([*self._unshown, packet.pts or 0] if packet else self._unshown)
+        for frame, pts in zip(frames, stamps, strict=False):
+            frame.pts = pts
+        self._unshown = stamps[len(frames) :][-REORDER_DEPTH:]

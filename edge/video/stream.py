@@ -31,6 +31,8 @@ class VideoStream:
     def __init__(self, stream: av.VideoStream, camera: Camera) -> None:
         self.codec = _configured(stream.codec_context)
         self.same_view: VideoStream | None = None  # a larger stream, whose shape this one must have
+        # These containers time packets in the order of decoding, which B-frames make another than that of showing.
+        self.misordered = self.codec.has_b_frames and stream.container.format.name in ("avi", "mpeg")
         self._camera = camera
         self._shape = camera.shape
         self._declared_clockwise = 0

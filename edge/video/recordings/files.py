@@ -70,7 +70,7 @@ def timed_packets(path: Path, container: InputContainer, start_s: float, skip_s:
     try:
         if skip_s > 0 and stream.time_base and stream.start_time is not None:
             container.seek(stream.start_time + int(skip_s / stream.time_base), stream=stream)
-        for packet in container.demux([stream] if stream.duration else [stream, *container.streams.audio]):
+        for packet in container.demux([stream, *container.streams.audio]):
             if packet.size and packet.stream_index == stream.index:
                 stamp(packet, start_s + clock.offset_s(packet))
                 yield packet

@@ -61,6 +61,15 @@ def test_a_still_scene_is_decoded_at_key_frames_only(tmp_path):
     assert [time_s for time_s in seen_s if time_s > 2] == list(range(3, 12))
 
 
+def test_b_frames_in_a_container_without_their_times_come_in_order(tmp_path):
+    path = write(tmp_path / "door.avi", filmed([Walk(0, 0)], 2), bf="3", key_interval=50)
+    with open_video(path) as container:
+        stream = VideoStream(container.streams.video[0], camera(""))
+        decoder = Decoder(stream, CameraTracker(camera(""), builtin()), Counter())
+        times_s = [picture.time_s for packet in timed_packets(path, container, 0) for picture in decoder.feed(packet)]
+    assert np.diff(times_s) == pytest.approx([0.1] * 17, abs=0.01)
+
+
 def test_time_comes_from_time_stamps_when_the_rate_varies(tmp_path):
     frames = [frame for index, frame in enumerate(filmed([Walk(0, 6)], 10)) if index % 8 == 0 or 55 < index < 85]
     (track,) = tracks(watch(write(tmp_path / f"{STEM}.mkv", frames)))
