@@ -107,7 +107,7 @@ make_kit() {
   "$tools/bin/pip" wheel --quiet --disable-pip-version-check --no-deps --wheel-dir "$tools/wheels" "$source"
   "$tools/bin/pip" download --quiet --disable-pip-version-check --only-binary :all: "${platforms[@]}" \
     --python-version "$version" --constraint "$source/constraints.txt" --dest "$tools/wheels" \
-    "$(echo "$tools"/wheels/doorsight-*.whl)[central]" pip
+    "$(echo "$tools"/wheels/doorsight-*.whl)[central,sql]" pip
   mkdir -p "$folder"
   cp -r "$tools/wheels" "$here" "$source/constraints.txt" "$source/docs" "$folder"
   echo "Wrote $folder, for $architecture and Python $version."
@@ -127,7 +127,7 @@ case "${1:-}:$#" in
   edge:[12])
     require_root
     [[ $# == 1 || -f $2/client.key ]] || fail "$2 is no bundle. \`doorsight add-box\` on central writes one."
-    install_program ""
+    install_program "[sql]"
     install_service edge doorsight-edge
     [[ $# == 1 ]] || install_bundle "$2"
     restart_if_running doorsight-edge
