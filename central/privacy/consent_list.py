@@ -1,7 +1,6 @@
 """Read a site's consent list. Every column must be understood, because one that is passed over may say no."""
 
 import re
-import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from central.config.policy import Policy
 from central.roster.uploads import read_sheet
 from formats.tables.cells import NOBODY, key, tidy
 from formats.tables.header import CARD_NAMES, PERSON_NAMES, Columns
@@ -92,6 +90,13 @@ def _any_of(words: str) -> str:
 _KINDS = "|".join(f"(?P<{meaning}>{_any_of(words)})" for meaning, words in WORDS.items())
 _UNDERSTOOD = re.compile(f"(?:{_KINDS}|{_any_of(FILLERS)})+")
 _DESCRIPTIVE = re.compile(f"(?:{_any_of(DESCRIPTIONS)})+")
+_REMARKS = re.compile("(remark|note|comment|bemerkung|anmerkung|kommentar|remarque|commentaire)(s|en|e)?")
+# A remark beside a yes is passed over unless it has a date, a negation or a word about consent or leaving.
+_DOUBT = re.compile(
+    r"\d|n['’]t|\b(no[nt]?|never|only|mind|left|ends?|ended|until|nicht|keine?|nein|bis|pas)\b|\b(leav|stop|opt|consent)"
+    "|withdr|revo[ck]|declin|refus|object|cancel|expir|eras|delet|remov|widerr|lehn|retir",
+    re.IGNORECASE,
+)
 _SIGNATURE = re.compile("sign|unterschr|consent|einwillig")
 
 
@@ -128,9 +133,15 @@ def _sort_columns(path: Path, headings: Sequence[str], rows: Sequence[Row]) -> d
             columns[meaning].append(heading)
         elif values and (not _DESCRIPTIVE.fullmatch(text) or (answers and not "".join(values).isdigit())):
             unread.append(heading)
+    if columns["consent"]:
+        unread = [each for each in unread if not _is_plain_remark(each, rows)]
     if unread:
         raise UnreadColumnsError(path, unread)
     return columns
+
+
+def _is_plain_remark(heading: str, rows: Sequence[Row]) -> bool:
+    return bool(_REMARKS.fullmatch(key(heading))) and not any(_DOUBT.search(row[heading]) for row in rows)
 
 
 def _meaning(text: str, *, answers: bool) -> Meaning | None:
@@ -176,9 +187,3 @@ def _agrees(row: Row, columns: dict[Meaning, list[str]], signatures: Sequence[st
 
 def _answer(row: Row, heading: str) -> str:
     return tidy(row[heading]).casefold().replace(" ", "")
-
-
-def load_for_footage(db: sqlite3.Connection, path: Path, policy: Policy) -> list[str]:
-    from central.privacy import consent
-
-    return consent.load_for_footage(db, path, policy)

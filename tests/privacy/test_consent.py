@@ -87,6 +87,7 @@ def test_an_old_list_undoes_neither_a_withdrawal_nor_an_erasure(lobby, end, sinc
         ("Opted out", "", "x"),
         ("Consent,Consent withdrawn on", "yes,-", "yes,20/01/2026"),
         ("Signed", "yes", "no"),
+        ("Agreed,Remarks", "yes,Night shift", "no,"),
         ("Date signed,Date of birth", "15/01/2026,14/02/1980", ",15/03/1981"),
         ("Status,Consent", "Active,Opted in", "Active,Not given"),
         ("Face recognition,Expired", "TRUE,no", "TRUE,yes"),
