@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import shlex
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -44,7 +45,8 @@ def open_audited(config: Path, *, create: bool = False) -> Iterator["AuditContex
     site = load_site(config)
     folder = state_folder(site, config)
     if folder.exists() and (owner := folder.stat().st_uid) != os.geteuid():
-        raise InputError(f"{folder} belongs to another user. Run the command with: sudo -u {_user_name(owner)}")
+        user = shlex.quote(_user_name(owner))
+        raise InputError(f"{folder} belongs to another user. Run the command with: sudo -u {user}")
     if not create and not (folder / FILE_NAME).exists():
         raise InputError(f"{folder} holds no store. Give central's site.toml, after `doorsight central` has run.")
     actor = f"shell:{os.environ.get('SUDO_USER') or _user_name(os.getuid())}"
