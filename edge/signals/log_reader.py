@@ -12,7 +12,7 @@ from formats.access.codes import TIME_CLOCK, find_codes
 from formats.access.columns import describe_layout, join_time, lay_out
 from formats.access.coverage import CoverageTracker
 from formats.access.swipes import SwipeMapper
-from formats.access.tally import RowTally
+from formats.access.tally import MANY_ROWS, RowTally
 from formats.access.zones import ZoneMap
 from formats.tables.header import Columns
 from formats.tables.table import Table
@@ -79,7 +79,13 @@ def _open_table(path: Path, file: BinaryIO, settings: LogSource, *, growing: boo
         file.seek(0)
         return Table(path, file, columns, settings.encoding, growing=growing)
 
-    return lay_out(str(path), settings, open_with, _ATTLOG if _is_attlog(path, settings) else {})
+    return lay_out(
+        str(path),
+        settings,
+        open_with,
+        _ATTLOG if _is_attlog(path, settings) else {},
+        fewest_rows=MANY_ROWS if growing else 1,
+    )
 
 
 def _is_attlog(path: Path, settings: LogSource) -> bool:

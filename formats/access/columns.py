@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 from formats.access.codes import DENIED_HEADINGS, GRANTED_HEADINGS, answers
 from formats.access.settings import TableSource
 from formats.access.wording import Wording
+from formats.tables.cells import NOBODY, key
 from formats.tables.header import ID_NAMES, Columns, Picker
 from formats.tables.times import CLOCK, read_offset_s
 from protocol.errors import InputError
@@ -32,14 +33,14 @@ _USUAL: dict[str, Sequence[str]] = {
     "id": (
         *ID_NAMES,
         *("encoded id", "credential value", "card hex", "emp id", "emp code", "employee code", "enroll number"),
-        *("enroll id", "staff number", "staff no", "person no", "user"),
+        *("enroll id", "staff number", "staff no", "person no", "actor id", "user"),
     ),
     "time": (
         *("event time", "event date time", "date time", "date and time", "time", "timestamp", "local time"),
         *("local date time", "access time", "swipe time", "punch time", "log time", "time of day", "occurred at"),
         *("occurred", "when", "ts", "time utc", "timestamp utc", "utc time", "date time utc", "event time utc", "utc"),
         *("created at", "zeitpunkt", "zeitstempel", "datum uhrzeit", "datum zeit", "uhrzeit", "zeit"),
-        *("date heure", "horodatage", "heure", "fecha y hora", "hora", *_QUALIFIED_TIMES, "time date", "at"),
+        *("date heure", "horodatage", "heure", "fecha y hora", "hora", *_QUALIFIED_TIMES, "time date", "ts utc", "at"),
         *(*_DATE_NAMES, "transaction date", "activity date"),
     ),
     "date": (*_DATE_NAMES, "transaction date", "activity date", "authentication date"),
@@ -48,13 +49,21 @@ _USUAL: dict[str, Sequence[str]] = {
         *("entrance", "gate", "portal", "where", "location", "door id", "reader id", "device name", "device"),
         *("terminal", "area", "tür", "leser", "porte", "lecteur", "puerta", "lector", "reader desc", "door number"),
         *("door no", "portal name", "access point name", "attendance check point", "checkpoint", "lock", "lock name"),
-        *("entry name", "location name", "terminal name", "event source"),
+        *("entry name", "location name", "terminal name", "event source", "description 1"),
     ),
     "result": (
         *("result", "access result", "event result", "outcome", "decision", "access granted", "granted", "access"),
         *(*GRANTED_HEADINGS, "acctype", *_WORDINGS, "status", "description", "message", "action", "ergebnis"),
         *("ereignis", "résultat", "événement", "resultado", "evento", *DENIED_HEADINGS),
-        *("access status", "authentication result", "verify result", "result code", "status code", "event code"),
+        *(
+            "access status",
+            "authentication result",
+            "verify result",
+            "event message",
+            "result code",
+            "status code",
+            "event code",
+        ),
     ),
     "facility": (),
     "direction": (
@@ -65,7 +74,7 @@ _USUAL: dict[str, Sequence[str]] = {
     "detail": (*_WORDINGS, "reason", "type", "description", "details", "authentication type", "method"),
     "name": (
         *("holder name", "cardholder name", "full name", "person name", "employee name", "user name", "holder"),
-        *("cardholder", "name", "person", "employee", "user", "nombre"),
+        *("cardholder", "name", "person", "employee", "user", "actor name", "nombre"),
     ),
     "first name": ("first name", "given name", "forename", "vorname", "prénom"),
     "last name": ("last name", "surname", "family name", "nachname", "nom"),
@@ -80,18 +89,40 @@ Opened = TypeVar("Opened", bound=_HasColumns)
 
 
 def lay_out(
-    place: str, settings: TableSource, open_with: Callable[[Columns], Opened], defaults: Mapping[str, str | int]
+    place: str,
+    settings: TableSource,
+    open_with: Callable[[Columns], Opened],
+    defaults: Mapping[str, str | int],
+    *,
+    fewest_rows: float,
 ) -> Opened:
-    """Open a table with its columns found. `defaults` take the place of the usual headings."""
-    chosen = tuple(settings.columns.items())
-    table = open_with(_columns(chosen, tuple(defaults.items())))
+    """Open a table with its columns found. `defaults` replace the usual headings.
+
+    It takes `fewest_rows` without a card to show that nobody has one.
+    """
+    chosen, usual = tuple(settings.columns.items()), tuple(defaults.items())
+    table = open_with(_columns(chosen, usual))
     if "zone" not in table.picker.headings and not settings.zone:
         raise InputError(
             f"{place}: no column names the door. Set `zone` or columns.zone in [[signals]], or give --zone."
         )
+    better: list[Choice] = []
     if "result" not in settings.columns and (heading := _find_results(place, table.picker, settings)):
-        return open_with(_columns((*chosen, ("result", heading)), tuple(defaults.items())))
-    return table
+        better.append(("result", heading))
+    times = len(table.picker.samples[table.picker.headings["time"]])
+    if "id" not in settings.columns and times >= fewest_rows and (heading := _find_ids(table.picker)):
+        better.append(("id", heading))
+    return open_with(_columns((*chosen, *better), usual)) if better else table
+
+
+def _find_ids(picker: Picker) -> str | None:
+    """The column of people's numbers, if the one for cards is empty, as at a door that reads fingerprints."""
+    filled = [heading for heading, values in picker.samples.items() if not all(map(NOBODY.fullmatch, values))]
+    if picker.headings["id"] in filled:
+        return None
+    # Only in a time clock's report does "No." number people and not rows.
+    names = [name for name in _USUAL["id"] if name != "id"] + ["no"] * ("verifycode" in map(key, picker.samples))
+    return next((filled[at] for at in Columns({"id": names}, ["id"]).locate(filled).values()), None)
 
 
 @lru_cache(maxsize=64)

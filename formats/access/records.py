@@ -1,5 +1,6 @@
 """Events that come as named values, from a push or a query, as signals."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from zoneinfo import ZoneInfo
@@ -25,7 +26,7 @@ class RecordBatch:
         now_s: float,
     ) -> None:
         place, self._now_s = settings.label, now_s
-        table = lay_out(place, settings, partial(RecordTable, place, records), {})
+        table = lay_out(place, settings, partial(RecordTable, place, records), {}, fewest_rows=math.inf)
 
         def all_times() -> Iterator[str]:
             return (join_time(cells[2], cells[1]) for _, cells in table if cells)

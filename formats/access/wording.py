@@ -13,27 +13,31 @@ Meaning = Literal["granted", "refused", "released", "no entry", "door open", "ig
 
 _CREDENTIAL = (
     "card|badge|token|fob|key|tag|credential|punch|punching|swipe|verify|finger|fingerprint|face|facial|palm|iris"
-    "|biometric|pin|password|passcode|code|keypad|qr|nfc|rfid|mobile|bluetooth|ble"
+    "|biometric|pin|password|passcode|code|keypad|qr|nfc|rfid|mobile|bluetooth|ble|swiping|anpr"
 )
 _GRANT = (
     "granted|grant|permitted|allowed|allow|accepted|admitted|admit|authori[sz]ed|approved"
-    "|gewährt|erlaubt|berechtigt|autorisée?|accordé|concedido|permitido|autorizado|liberado|consentito|toegestaan"
-    "|verleend|разрешен|разрешён"
+    "|gewährt|erteilt|erlaubt|berechtigt|autorisée?|accordé|accepté|concedido|permitido|autorizado"
+    "|liberado|consentito|toegestaan|verleend|разрешен|разрешён"
 )
 _SUCCESS = (
-    "valid|legal|ok|success|successful|successfully|succeeded|pass|passed|authenticated|verified|yes|true|exitosa"
+    "valid|legal|ok|success|successful|successfully|succeeded|pass|passed|authenticated|verified|matched"
+    "|yes|true|exitosa"
 )
 # A grant has no other words than these: "access granted" with words that nobody listed may mean anything.
 _PLAIN = re.compile(
     rf"{_CREDENTIAL}|{_GRANT}|{_SUCCESS}|\d+|n|access|entry|entered|made|in|door|used|local|host|user|holder|cardholder"
     "|visitor|with|by|via|and|plus|or|only|on|to|normal|normally|open|opened|unlock|unlocked|press|first|multi|dual"
     "|during|time|zone|emergency|event|read|reader|authentication|verification|recognition|identify|identification"
+    "|person|facility|super|touch|hand|wave"
     "|zutritt|zugang|accès|acceso|acesso|accesso|toegang|доступ|autenticación|tarjeta|huella|dactilar|rostro"
 )
 _GRANTED = re.compile(
     rf"\b({_GRANT}|{_SUCCESS}|multi card authentication)\b|^(?=.*\b({_CREDENTIAL})\b).*\b(open|unlock)(ed)?\b"
 )
-_CHECKED_IN = re.compile(r"(check|c|clock|break|overtime) ?in|duty on|in|entry")
+_CHECKED_IN = re.compile(
+    r"(check|c|clock|sign|break|overtime)(ed)? ?in|duty on|in|entry|apertura con verificación normal"
+)
 _DENIED = re.compile(
     r"\b(denied|deny|refused|rejected|reject|declined|unauthori[sz]ed|(not|no|nicht|kein|non|não|niet) "
     rf"({_GRANT}|valid|access|authenticated|zutritt)"
@@ -41,22 +45,24 @@ _DENIED = re.compile(
 )
 _REASON_TO_DENY = re.compile(
     r"\b(invalid|illegal|expired|inactive|unregistered|disabled|blocked|revoked|suspended|deactivated|void|wrong"
-    r"|incorrect|mismatch|blacklist(ed)?|blocklist|anti ?pass ?back|interlock|too short|fail|failed|failure|fallida"
-    r"|not (found|registered|recogni[sz]ed|enrolled|in allowed)|no (permission|privilege|rights)"
+    r"|incorrect|mismatch(ed)?|blacklist(ed)?|blocklist|anti ?pass ?back|interlock|too short"
+    r"|fail|failed|failure|violation|out(side| of) schedule|fallida|inconnu|unbekannte?|keine berechtigung"
+    r"|not (exist|found|registered|recogni[sz]ed|enrolled|in allowed)|no (permission|privilege|rights)"
     rf"|(unknown|lost|stolen) ({_CREDENTIAL}|user)|({_CREDENTIAL}) (error|unknown|lost|stolen))\b"
 )
 _NO_ENTRY = re.compile(
-    r"\b(no entry|not (used|opened)|unused|exit|egress|rex|rte|push ?button)\b"
-    r"|^((check|c|clock|break|overtime|access|granted|access granted) ?)?out$|^duty off$"
+    r"\b(no entry|not (used|opened)|unused|exit|egress|rex|rte|push ?button|by button|inside handle)\b"
+    r"|^((check|c|clock|sign|break|overtime|access|granted|access granted)(ed)? ?)?out$|^duty off$"
 )
 _RELEASED = re.compile(
-    r"^(?=.*\b(remote|remotely|intercom|doorbell|reception|operator|manual|manually|momentary)\b)"
+    r"^(?=.*\b(remote|remotely|intercom|doorbell|entry panel|reception|operator|manual|manually|momentary|command"
+    r"|software|network)\b)"
     r".*\b(open|opened|opening|unlock|unlocked|release|released|granted)\b"
     r"|\b(buzzer|buzzed)\b|^(remote( through \w+)?|call|open during normal open time zone)$"
 )
 _DOOR_EVENT = re.compile(
     r"\b(remote|forced|held|ajar|left open|too long|timeout|accidentally|alarm|tamper|closed|locked|relocked|secured?"
-    r"|door event|added|deleted|enrolled|enrollment|updated?)\b"
+    r"|abnormally|door event|added|deleted|enrolled|enrollment|updated?)\b"
 )
 _DOOR_OPEN = re.compile(r"door (is )?(open|opened|unlocked)( correctly)?")
 

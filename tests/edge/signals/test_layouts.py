@@ -76,8 +76,18 @@ def test_files(name, expected, holders):
         (f"time,card,event,result\n{T}1,,Door closed,OK\n{T}2,7,Remote unlock,OK\n{T}3,7,Card,OK\n", [NO_CARD, "7"]),
         (f"time,card,event\n{T}1,7,Access granted\n{T}2,7,Door opened\n", ["7"]),
         (f'[\n {{"at": "{T}1", "card": {{"number": "07"}}, "granted": true}},\n {{"at": "{T}2"}}\n]', ["07"]),
+        (
+            f"Name,No.,Date/Time,Status,ID Number,VerifyCode,CardNo\nA,21,{T}1,C/In,,FP,\nA,21,{T}2,C/Out,,FP,\n",
+            ["21"],
+        ),
+        (f"Time,Card No.,Person ID,Event Type\n{T}1,,17,Authenticated via Face\n", ["17"]),
+        (
+            "Id,Date and Time,Event message,Description #1,Card number\n"
+            "1,2026.11.02. 8:00:01,Access granted,Door #1,00215:00001\n",
+            ["00215:00001"],
+        ),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_other_layouts(tmp_path, content, expected):
     assert swipes(read(tmp_path / "log", content, zone="door")) == expected
@@ -116,7 +126,7 @@ def test_two_entries_with_no_card_in_one_minute_let_two_in(tmp_path):
 
 def test_a_log_in_which_nobody_has_a_card_is_reported(tmp_path):
     rows = "".join(f"{T}{second},,{second},granted\n" for second in range(10))
-    assert "no entry has an ID" in read(tmp_path / "log", "time,card,person id,event\n" + rows, zone="door").problems[0]
+    assert "no entry has an ID" in read(tmp_path / "log", "time,card,who,event\n" + rows, zone="door").problems[0]
 
 
 def test_a_log_of_nothing_but_exits_is_reported(tmp_path):
