@@ -108,8 +108,7 @@ class Pipeline:
     def _linked(self, track: Track) -> Track:
         template = self.camera.video_url
         url = fill_url(template, track.start_s, track.end_s) if template else ""
-        file, start_s = next(
-            (each for each in self.files[::-1] if each[1] <= track.start_s + 0.01), ("", track.start_s)
-        )
+        begun = [each for each in self.files if each[1] <= track.start_s] or self.files[:1]
+        file, start_s = begun[-1] if begun else ("", track.start_s)
         link = VideoLink(url=url, file=file, offset_s=round(max(0.0, track.start_s - start_s), 1))
         return replace(track, video=link) if url or file else track

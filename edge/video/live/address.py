@@ -74,7 +74,7 @@ def _open_http(url: SplitResult, check: CertificateCheck | None, user: str, pass
     for _ in range(MAX_REQUESTS):
         with _get(place, check, login if place.netloc == url.netloc else None) as reply:
             if reply.status == 200:
-                # Reading whatever has come keeps frames timely, and a playlist may open nothing else.
+                # read1 returns whatever has come, which keeps frames timely. A playlist may open nothing else.
                 with _open(
                     SimpleNamespace(read=reply.read1), None, NETWORK_OPTIONS | {"protocol_whitelist": "none"}
                 ) as container:

@@ -44,7 +44,8 @@ class OnSignalPipeline(Pipeline):
         if not self._is_called():
             yield from self._sleep()
             return
-        self.tracker.blind_until_s = self.tracker.blind_until_s if self._awake else self._until_s
+        if not self._awake:
+            self.tracker.blind_until_s = max(self.tracker.blind_until_s, self._until_s)
         packets, self._awake = [packet] if self._awake else list(self._kept), True
         for each in packets:
             yield from _tracks(super().feed(each))

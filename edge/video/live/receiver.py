@@ -100,13 +100,13 @@ class PacketReceiver:
             self._closed.wait(pause_s)
 
     def _attempt(self) -> str:
-        """Read until the connection ends, and say why it did."""
+        """Read until the connection ends, and say why it did. An exception's own text may hold the address."""
         try:
             with ExitStack() as stack:
                 return self._read(self._open(stack))
         except STREAM_ERRORS as error:
             return explain(error)
-        except Exception as error:  # noqa: BLE001, and its text may hold the address
+        except Exception as error:  # noqa: BLE001
             return f"reading it failed ({type(error).__name__}). Report this as a fault in Doorsight"
 
     def _open(self, stack: ExitStack) -> InputContainer:

@@ -52,6 +52,7 @@ class RecordedCamera:
             role="camera",
             zones=(self._camera.zone,),
             counts_bodies=self._models.body_detector is not None,
+            continuous=False,
             state=self._state,
             problem=self._problem,
             counts=dict(self._counts),

@@ -11,13 +11,15 @@ from formats.tables.dates import AmbiguousDateError, DayOrder, find_day_order, r
 
 # A camera with no clock writes 1904 or 1970.
 FIRST_PLAUSIBLE_YEAR = 1980
-# Each is tried in turn. A slash is the end of a folder's name.
+# Patterns are matched against whole paths too, so a slash is the end of a folder's name.
+# 2026-11-02, 20261102, 2026/11/02 and 2026-11/02; 2026-11-2; 2026Y11M02D.
 YEAR_FIRST_DATES = (
     r"(?P<year>(?:19|20)\d\d)(?P<mark>[-_. /]?)(?P<month>[01]\d)(?:(?P=mark)|/)(?P<day>[0-3]\d)",
     r"(?P<year>(?:19|20)\d\d)(?P<mark>[-_./])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)(?!\d)",
     r"(?P<year>(?:19|20)\d\d)[Y年](?P<month>\d\d?)[M月](?P<day>\d\d?)[D日]",
 )
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# 11-23-2026; 23112026; 23-Nov-2026 and November 23, 2026.
 YEAR_LAST_DATES = (
     r"(?P<first>\d\d?)(?P<mark>[-_.])(?P<second>\d\d?)(?P=mark)(?P<year>20\d\d)(?!\d)",
     r"(?P<first>[0-3]\d)(?P<mark>)(?P<second>[0-3]\d)(?P<year>20\d\d)",
@@ -25,6 +27,7 @@ YEAR_LAST_DATES = (
 )
 DATES = [re.compile(rf"(?<!\d){each}", re.IGNORECASE) for each in (*YEAR_FIRST_DATES, *YEAR_LAST_DATES)]
 SHORT_DATE = re.compile(r"(?<!\d)(?P<year>[1-3]\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?=[-_T/])")
+# The hour and minute; the second and its fraction; AM or PM; a zone's name and an offset.
 CLOCK = (
     r"(?P<hour>[0-2]\d|\d(?=[-_.:h]))[-_.:h时 ]?(?P<minute>[0-5]\d)"
     r"(?:[-_.:m分 ]?(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,6})|[-_]?(?P<milliseconds>\d{3}))?)?(?!\d)s?"
@@ -32,7 +35,9 @@ CLOCK = (
     r"(?:(?P<zone>Z|[ _](?-i:[A-Z]{3,4}))(?![a-z]))?(?P<offset>[+-]\d\d?(?:[:_]?[0-4][05])?(?!\d))?"
 )
 CLOCK_AFTER_DATE = re.compile(rf"(?:[-_.,T ]{{0,3}}| at ){CLOCK}", re.IGNORECASE)
+# With no date just before it, a time needs its seconds, and like separators.
 CLOCK_ALONE = re.compile(rf"(?<![\d.])(?=\d\d?([-_.:]?)\d\d\1\d\d|\d\d?h\d\dm){CLOCK}", re.IGNORECASE)
+# The folders after a date: the hour, maybe others, and maybe the minute. The name has the rest, as 30.10 or 30M10S.
 HOUR_FOLDER = re.compile(r"(?:[-_T ]?|(?:/[^/]*)*?/)([01]\d|2[0-3])[H时]?/(?:[^/]*/)*?(?:([0-5]\d)/)?$", re.IGNORECASE)
 WITHIN_HOUR = re.compile(r"(?:E\d)?([0-5]\d)(?:[-_.:M]([0-5]\d)(?!\d)|M?$|\[)", re.IGNORECASE)
 UNIX_TIME = re.compile(r"(?<![\da-f])(1[3-9]\d{8})(?:\.(\d{1,9})|(\d{3}|\d{6}|\d{9}))?(?!\d)", re.IGNORECASE)
@@ -40,6 +45,7 @@ FRIGATE_PATH = re.compile(r"/\d{4}-\d\d-\d\d/\d\d/(?P<camera>[\w-]+)/\d\d\.\d\d$
 CAMERA_NUMBER = re.compile(
     r"(?<![a-z])(?:ch|channel|cam|camera)(?:[-_ ](?=\d+(?:/|[-_ ]+\d{4})))?0*(\d{1,3})(?!\d)", re.IGNORECASE
 )
+# These only tell that a time is there, so that one that cannot be read is not passed over.
 TIME_OF_DAY = re.compile(r"(?<!\d)\d\d?[-_.:h][0-5]\d[-_.:m][0-5]\d(?!\d)|\d\s?[AP]M(?![a-z])", re.IGNORECASE)
 PART_OF_A_TIME = re.compile(r"(?<![\da-z])[0-5]\d[-_.:hm/][0-5]\d(?!\d)|(?<!\d)(?!00)[0-2]\d(?:[0-5]\d){2}(?!\d)", re.I)
 # Hours east of UTC. CST, IST and others that name several zones are left to the camera's `timezone`.
@@ -78,6 +84,7 @@ class PathTimes:
         self._numbered = consecutive or 1 in numbers or any(number % 100 >= 60 for number in numbers if number > 99)
 
     def start(self, path: Path) -> NamedStart | None:
+        """From the file's name, or else from the nearest date in its folders and the time of day after that."""
         text = _text(path)
         name = text.rpartition("/")[2]
         if start := self.in_name(name):
@@ -97,6 +104,7 @@ class PathTimes:
         return NamedStart((float(f"{unix[1]}.{unix[2] or unix[3] or 0}"),)) if unix else None
 
     def days_in(self, name: str) -> list[date]:
+        """Every day that a name may mean."""
         return [day for match in _dates(name) for day in self._days(match)]
 
     def _days(self, match: re.Match[str]) -> list[date]:

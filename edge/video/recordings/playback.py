@@ -21,11 +21,11 @@ from protocol.messages import Event
 REPORT_INTERVAL_S = 5.0
 # Seeking starts this much early, as some containers land after the time asked for.
 SEEK_MARGIN_S = 5.0
-Progress = Callable[[float], None]  # takes the time reached
+TimeReport = Callable[[float], None]  # takes the time reached
 
 
 def watch_recording(
-    recording: Recording, camera: Camera, models: Models, *, thumbnails: bool, progress: Progress = lambda _: None
+    recording: Recording, camera: Camera, models: Models, *, thumbnails: bool, progress: TimeReport = lambda _: None
 ) -> Iterator[Batch]:
     """Watch it and its sequels. An exception loses the rest of one file, and gives a problem."""
     parts = recording.parts
@@ -40,7 +40,7 @@ def watch_recording(
             yield Batch(problem=f"{failed.path}: watching it failed ({error!r}), so the rest of it was left out.")
 
 
-def play(recording: Recording, pipeline: Pipeline, progress: Progress = lambda _: None) -> Iterator[Batch]:
+def play(recording: Recording, pipeline: Pipeline, progress: TimeReport = lambda _: None) -> Iterator[Batch]:
     """A fault in a file gives one problem, and loses no event from before it."""
     if recording.problem:
         yield Batch(problem=recording.problem)

@@ -4,12 +4,28 @@ import cv2
 import numpy as np
 import pytest
 
+from edge.source import Batch
 from edge.video.live import camera as live
-from edge.video.stream import VideoStream
+from edge.video.live.on_signal import OnSignalPipeline
+from edge.video.recordings.files import open_video, timed_packets
+from edge.video.stream import VideoStream, time_of
+from edge.video.sub_stream.selector import StreamSelector
+from edge.video.swipes import RecentSwipes
 from protocol.messages import VECTOR_DTYPE
 from tests.brokers import wait_until
 from tests.edge.video.cameras import RtspServer, Viewing
-from tests.edge.video.footage import START_S, STEM, assert_coverage_is_honest, filmed, problems, tracks, watch, write
+from tests.edge.video.footage import (
+    START_S,
+    STEM,
+    assert_coverage_is_honest,
+    builtin,
+    camera,
+    filmed,
+    problems,
+    tracks,
+    watch,
+    write,
+)
 from tests.scenes import Walk
 
 WALKS = [Walk(0, 3.2, duration_s=2.5), Walk(1, 8.4, duration_s=2.5), Walk(2, 14.1, duration_s=2.5)]
@@ -107,6 +123,24 @@ def test_another_view_is_reported_and_gives_no_faces(tmp_path):
     batches = watch(other, sub_source=str(write(named(tmp_path / "sub"), SMALL[:80])))
     assert len(tracks(batches)) == 1
     assert ["different views" in problem for problem in problems(batches)] == [True]
+
+
+@pytest.mark.parametrize("small_until_s", [99, 6, 12])
+def test_an_on_signal_camera_uses_both_streams_and_outlives_the_small_one(tmp_path, large, alone, small_until_s):
+    door, swipes = camera(large, capture="on-signal"), RecentSwipes()
+    for time_s in (4, 14):
+        swipes.note("front", START_S + time_s)
+    pipeline, arrivals = OnSignalPipeline(door, builtin(), swipes, thumbnails=False), []
+    for path in (large, write(named(tmp_path), part(SMALL, 0, small_until_s))):
+        with open_video(path) as container:
+            stream = VideoStream(container.streams.video[0], door)
+            arrivals += [(stream, packet, path == large) for packet in timed_packets(path, container, START_S)]
+    selector = StreamSelector(pipeline)
+    ordered = sorted(arrivals, key=lambda arrival: time_of(arrival[1]))
+    batches = [Batch([*selector.feed(*given, large=is_large), *pipeline.coverage()]) for *given, is_large in ordered]
+    batches.append(Batch(list(pipeline.finish())))
+    assert_described_alike(tracks(batches), alone)
+    assert_coverage_is_honest(batches)
 
 
 def test_live_streams_may_be_out_of_step_and_either_may_fail(tmp_path, monkeypatch, alone):
