@@ -54,7 +54,7 @@ def _check_mqtt_reader(reader: MqttReader, site: Site) -> Findings:
         message = await_message(connection, lambda: None)
     if message is None:
         yield "warn", f"nothing heard in {PATIENCE_S:g} s. Show a card meanwhile, to test its topic and rights."
-    elif message.topic != reader.topic and message.payload.strip().lower() in OFFLINE_WORDS:
+    elif message.topic == reader.will_topic and message.payload.strip().lower() in OFFLINE_WORDS:
         yield "fail", "its last will says that it is offline. Check its power and network."
     else:
         yield "ok", f"heard on {message.topic}"

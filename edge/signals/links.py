@@ -31,10 +31,10 @@ def listen_mqtt(settings: MqttReader, broker: Broker, stop: threading.Event) -> 
             if session != (session := connection.session):
                 will, topic_heard = b"", False
             for message in messages:
-                if message.topic != settings.topic:
+                if message.topic == settings.will_topic:
                     will = message.payload.strip().lower()
                     continue
-                topic_heard = True
+                topic_heard |= message.topic == settings.topic
                 if message.payload and not message.retained:  # a retained swipe is of unknown age
                     payloads.append((message.received_s, message.payload))
             if not session:

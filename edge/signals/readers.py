@@ -1,8 +1,9 @@
 """A live reader's messages as signals and coverage."""
 
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -10,7 +11,7 @@ from edge.signals.payloads import Card, read_payload
 from edge.signals.settings import ReaderSource
 from edge.source import Batch
 from formats.access.cards import UNPADDED
-from formats.access.liveness import Liveness
+from formats.access.liveness import PATIENCE_S, Liveness
 from formats.access.swipes import make_signal
 from formats.access.tally import UNPADDED_ADVICE
 from protocol.health import SourceHealth, SourceState
@@ -24,6 +25,8 @@ TRANSIT_S = 0.25
 PIN_AFTER_CARD_S = 15
 # A retained last will comes within this time of connecting, if there is one.
 STARTING_S = 5
+# So many evenly spaced messages are a heartbeat. Lowering it may take a burst of door events for one.
+REGULAR_BEATS = 5
 _UNREAD = "no message has held a card yet; check `field`, `pattern` and `card`. Up to six digits are taken for a PIN"
 _CHECK = "Check its power and network, its topic, and that the broker's ACL lets this box read that topic."
 _QUIET = (
@@ -51,10 +54,12 @@ class LiveReader:
     def __init__(self, settings: ReaderSource, zone: str, timezone: ZoneInfo, listen: Listen) -> None:
         self._settings, self._zone, self._listen = settings, zone, listen
         self._counts: Counter[str] = Counter()
-        self._liveness = Liveness(timezone, 0, TRANSIT_S, heartbeat_s=settings.heartbeat_s)
+        self._liveness = Liveness(timezone, 0, TRANSIT_S)
         self._liveness.tracker.zones.add(zone)
         self._last = ReaderPoll(0, "")
         self._shown_s: dict[Card, float] = {}  # when each recent card was last read
+        self._beats_s: deque[float] = deque(maxlen=REGULAR_BEATS)  # when the last messages with no card came
+        self._period_s = 0.0  # between them, if they are regular
         self._card_s = self._linked_s = self._heard_s = self._vouched_s = 0.0
 
     def batches(self, stop: threading.Event, bookmarks: Mapping[str, str]) -> Iterator[Batch]:
@@ -67,8 +72,8 @@ class LiveReader:
             self._last = poll._replace(payloads=())
             events: list[Event] = [signal for at_s, payload in poll.payloads if (signal := self._take(at_s, payload))]
             if poll.link and abs(poll.time_s - self._vouched_s) >= 0.8 * VOUCH_INTERVAL_S:
-                self._vouched_s = poll.time_s
-                events += self._liveness.report(self._settings.label, poll.time_s, promised=poll.supervised)
+                self._vouched_s, promised = poll.time_s, poll.supervised and not self._beat_stopped()
+                events += self._liveness.report(self._settings.label, poll.time_s, promised=promised)
             if events or problem:
                 yield Batch(events, problem=problem or None)
 
@@ -91,16 +96,28 @@ class LiveReader:
             return "failing" if last.problem else "starting", last.problem
         if not counts.get("signals") and (counts.get("keypad") or counts.get("unreadable")):
             return "failing" if counts.get("keypad", 0) + counts.get("unreadable", 0) > 2 else "quiet", _UNREAD
+        if self._beat_stopped():
+            return "failing", f"its heartbeat has stopped. {_CHECK}"
         if last.supervised or last.time_s - self._heard_s <= self._liveness.patience_s:
             unpadded = f"some UIDs lack leading zeros and fit several cards; {UNPADDED_ADVICE}"
             return "running", unpadded if counts.get("unpadded") else ""
         if last.time_s - self._linked_s < STARTING_S:
             return "starting", ""
-        if counts.get("other", 0) > 1 and last.time_s - self._linked_s > self._liveness.patience_s:
-            return "failing", f"its heartbeat has stopped, or is slower than `heartbeat_s`. {_CHECK}"
         if self._settings.preset == "tasmota" and not self._heard_s:
             return "failing", f"not even its last will has been heard. {_CHECK}"
         return "quiet", _QUIET
+
+    def _beat_stopped(self) -> bool:
+        """It outweighs a retained "online", which stays if the reader set no last will."""
+        silent_s = self._last.time_s - self._heard_s
+        return bool(self._period_s) and silent_s > 1.5 * self._period_s + STARTING_S
+
+    def _note_beat(self, time_s: float) -> None:
+        self._beats_s.append(time_s)
+        gaps_s = [later - earlier for earlier, later in pairwise(self._beats_s)]
+        regular = len(self._beats_s) == REGULAR_BEATS and max(gaps_s) <= 1.2 * min(gaps_s)
+        self._period_s = max(gaps_s) if regular else 0
+        self._liveness.patience_s = max(PATIENCE_S, 1.5 * self._period_s)
 
     def _take(self, time_s: float, payload: bytes) -> Signal | None:
         self._heard_s = time_s
@@ -109,7 +126,9 @@ class LiveReader:
         reading = read_payload(payload, self._settings)
         if not isinstance(reading, Card):
             self._counts[reading] += 1
-            if reading != "other" and time_s - self._card_s > PIN_AFTER_CARD_S:
+            if reading == "other":
+                self._note_beat(time_s)
+            elif time_s - self._card_s > PIN_AFTER_CARD_S:
                 self._liveness.tracker.doubt(self._zone, time_s, time_s)  # someone may be coming in by right
             return None
         recent = {card: at_s for card, at_s in self._shown_s.items() if 0 <= time_s - at_s < self._settings.debounce_s}

@@ -7,7 +7,6 @@ from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
-from formats.access.liveness import HEARTBEAT_S
 from formats.access.settings import Duration, SignalSource, TableSource
 from protocol.messages import Text
 
@@ -39,7 +38,6 @@ class ReaderSource(SignalSource, frozen=True, kw_only=True):
     pattern: str | None = None
     # Raising it bridges slower repeats of a held card, and hides a card that is handed back and shown again sooner.
     debounce_s: Duration = 3
-    heartbeat_s: Annotated[float, msgspec.Meta(ge=1, le=3600)] = HEARTBEAT_S
 
     def __post_init__(self) -> None:
         try:
@@ -60,11 +58,17 @@ class MqttReader(ReaderSource, frozen=True, kw_only=True):
             raise ValueError("`topic` must be the one topic of one reader, with no + or #")
 
     @property
+    def will_topic(self) -> str | None:
+        return self.availability_topic or self._beside({"tasmota": "LWT", "esp-rfid": "avty"})
+
+    @property
     def topics(self) -> list[str]:
-        """The reader's own topic, and the one on which its last will says that it is offline."""
+        """The reader's own, its last will's, and its heartbeat's."""
+        return list(filter(None, (self.topic, self.will_topic, self._beside({"tasmota": "STATE"}))))
+
+    def _beside(self, leaves: dict[str | None, str]) -> str | None:
         stem, slash, _ = self.topic.rpartition("/")
-        usual = self.preset and stem + slash + {"tasmota": "LWT", "esp-rfid": "avty"}[self.preset]
-        return [topic for topic in (self.topic, self.availability_topic or usual) if topic]
+        return stem + slash + leaves[self.preset] if self.preset in leaves else None
 
     @property
     def label(self) -> str:

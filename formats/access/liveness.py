@@ -11,8 +11,9 @@ from protocol.messages import Coverage
 # A sign of life vouches this far on either side, so that its own passage can be judged. Raising it allows for slower
 # walkers, and calls more people tailgaters just after a source has died.
 GRACE_S = 20
-HEARTBEAT_S = 60  # between signs of life, unless the source's settings say otherwise
-PATIENCE = 1.5  # heartbeats. Raising it forgives a later one, and vouches across a longer break.
+# Signs of life this far apart vouch for the time between them. Raising it forgives a slower heartbeat, and vouches
+# across a longer break.
+PATIENCE_S = 90.0
 # An event that takes longer to arrive is part of a backlog, which vouches as a log does: from one row to the next.
 LATE_S = 60
 # How long a backlog may pause. Raising it allows for a slower sender, and delays the alerts at the backlog's end.
@@ -42,14 +43,13 @@ class Liveness:
         now_s: float,
         delay_s: float,
         *,
-        heartbeat_s: float = HEARTBEAT_S,
         lossless: bool = False,
         state: LivenessState | None = None,
     ) -> None:
         self.state = state or LivenessState()
         self.tracker = CoverageTracker(timezone)
         self.tracker.zones, self.tracker.holes = self.state.zones, self.state.holes
-        self.patience_s = PATIENCE * heartbeat_s
+        self.patience_s = PATIENCE_S
         self._delay_s, self._lossless = delay_s, lossless
         self._settling: deque[tuple[float, float]] = deque()  # when each sign will count, and its own time
         self._lag_s = delay_s  # how far the source's word is behind the clock

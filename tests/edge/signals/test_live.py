@@ -86,19 +86,22 @@ def test_a_pin_alone_is_not_vouched_for(card_first, vouched):
     assert outcome.vouches("north", 140)
 
 
-def test_a_reader_with_no_last_will_vouches_only_near_its_signs_of_life():
-    beats = {time_s: [(time_s, b'{"Uptime": 1}')] for time_s in (100, 160, 220)}
-    source = LiveReader(reader(preset="tasmota"), "north", BERLIN, lambda _: polls())
-    states = {}
-
-    def polls():
-        for time_s in range(98, 400):
-            yield ReaderPoll(time_s, "a", beats.get(time_s, []), supervised=False)
-            states[time_s] = source.health().state
-
+@pytest.mark.parametrize(
+    ("beats", "supervised", "vouched", "state"),
+    [
+        ((100, 160, 220), False, [130, 235], "quiet"),
+        (range(100, 221, 30), False, [130, 235], "failing"),
+        (range(100, 221, 30), True, [130, 235, 245], "failing"),
+        ((100, 101, 150, 200, 220), True, [130, 235, 245, 290], "running"),
+    ],
+)
+def test_a_reader_that_falls_silent_with_no_last_will_stops_vouching(beats, supervised, vouched, state):
+    payloads = {time_s: [(time_s, b'{"Uptime": 1}')] for time_s in beats}
+    polls = (ReaderPoll(time_s, "a", payloads.get(time_s, []), supervised=supervised) for time_s in range(98, 320))
+    source = LiveReader(reader(preset="tasmota"), "north", BERLIN, lambda _: polls)
     outcome = Outcome.of(source.batches(threading.Event(), {}))
-    assert [outcome.vouches("north", time_s) for time_s in (130, 190, 235, 245)] == [True, True, True, False]
-    assert [states[time_s] for time_s in (99, 200, 320)] == ["starting", "running", "failing"]
+    assert [time_s for time_s in (130, 235, 245, 290) if outcome.vouches("north", time_s)] == vouched
+    assert source.health().state == state
 
 
 @pytest.mark.parametrize(
