@@ -9,8 +9,9 @@ from protocol.video import VideoLink
 
 # A name that is safe as one level of a topic, a file name and a certificate's common name.
 Name = Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z")]
-Text = Annotated[str, msgspec.Meta(min_length=1, max_length=256)]
-OptionalText = Annotated[str, msgspec.Meta(max_length=256)]
+NO_NUL = r"\A[^\x00]*\Z"  # SQLite cuts text at a NUL, so an ID with one could never be erased
+Text = Annotated[str, msgspec.Meta(min_length=1, max_length=256, pattern=NO_NUL)]
+OptionalText = Annotated[str, msgspec.Meta(max_length=256, pattern=NO_NUL)]
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=2**33)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Pixels = Annotated[int, msgspec.Meta(ge=0, le=2**16)]

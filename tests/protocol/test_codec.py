@@ -38,6 +38,7 @@ def test_decode_returns_what_was_encoded(parcel):
         (TRACKS, encode(track(1, end_s=float("inf"))), "malformed"),
         (TRACKS, encode(track(1, end_s=START_S)), "malformed"),
         (TRACKS, encode(track(1, thumbnail=bytes(MAX_MESSAGE_BYTES))), "oversized"),
+        (SIGNALS, encode(swipe(1)).replace(b'"badge":"', rb'"badge":"a\u0000'), "malformed"),
         (SIGNALS, encode(coverage(1, since=2)), "malformed"),
         (SIGNALS, b'{"type": "signal", "x": ' + b"[" * 16_000, "malformed"),
         (SIGNALS._replace(version="v2"), encode(swipe(1)), "wrong-version"),
