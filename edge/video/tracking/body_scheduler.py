@@ -13,7 +13,7 @@ from edge.video.picture import Picture
 from edge.video.tracking.motion_gate import MotionGate
 from edge.video.tracking.trajectory import BODY_HEIGHT, Waypoint
 from models.arrays import Floats, Pixels
-from models.detection import BodyDetector, Box, clipped, overlap
+from models.detection import BodyDetector, Box, Face, clipped, overlap
 
 # The picture is scaled to one of these along its shorter side. The cost grows with their square.
 LINES = (160, 192, 256, 320)
@@ -21,6 +21,9 @@ LINES = (160, 192, 256, 320)
 BODY_PX = 80
 # How often the largest copy is searched anyway. Raising it saves time, and finds distant people later.
 FINE_INTERVAL_S = 2.0
+# Bodies are looked for no more often than this, unless someone whose head is this share of the picture shows no face.
+# Raising them saves time, and confuses people who move fast.
+RELAXED_INTERVAL_S, NEAR_SIDE = 0.19, 0.045
 # A weaker box starts no track. Raising it drops clutter, and people who are half hidden.
 SURE_SCORE = 0.35
 # A box this close to the picture's edge, as a share of the picture, is cut by it.
@@ -32,7 +35,7 @@ _ROOTS = np.sqrt(np.arange(256) * 255).astype(np.uint8)  # so that dark clothes 
 @dataclass(frozen=True, eq=False)
 class BodyDetection:
     time_s: float
-    previous_s: float  # when the picture before was looked at
+    previous_s: float  # when bodies were last looked for
     size: tuple[int, int]  # the picture's
     box: Box  # within the picture
     score: float
@@ -47,6 +50,12 @@ class BodyDetection:
     def occlusion(self) -> float:
         """The largest share of it that someone nearer covers."""
         return max((overlap(self.box, other) for other in self.in_front), default=0.0)
+
+    @property
+    def is_whole(self) -> bool:
+        """Neither someone nearer nor the picture's side hides part of it."""
+        x, _, width, _ = self.box
+        return self.occlusion < 0.1 and EDGE < x / self.size[0] < 1 - EDGE - width / self.size[0]
 
     @cached_property
     def coordinates(self) -> Floats:
@@ -73,15 +82,26 @@ class BodyScheduler:
         self._fine_s = self._looked_s = -math.inf
         self._needs: deque[tuple[float, float]] = deque(maxlen=64)  # a time, and the lines that people then needed
 
-    def bodies(self, picture: Picture, cells: Floats) -> list[BodyDetection]:
-        """While nothing changes, the last ones stand."""
+    def bodies(self, picture: Picture, cells: Floats, faces: Sequence[Face]) -> list[BodyDetection]:
+        """While nothing changes, the last ones stand. None are given for a look that is left out."""
         if self._gate.changed(cells, self._searched):
+            if picture.time_s - self._looked_s < RELAXED_INTERVAL_S and self._can_relax(faces):
+                return []
             self._searched = cells
             self._found = self._search(picture, cells)
         else:
             self._found = [replace(body, time_s=picture.time_s, previous_s=self._looked_s) for body in self._found]
         self._looked_s = picture.time_s
         return self._found
+
+    def _can_relax(self, faces: Sequence[Face]) -> bool:
+        """Only someone near moves far between looks, and if their face is followed it finds their body again."""
+        nearest = max(
+            (body for body in self._found if not body.weak), key=lambda body: body.waypoint.side, default=None
+        )
+        if nearest is None or nearest.waypoint.side < NEAR_SIDE * min(nearest.size):
+            return True
+        return any(abs(complex(*face.centre) - nearest.waypoint.head) < 1.5 * nearest.waypoint.side for face in faces)
 
     def _search(self, picture: Picture, cells: Floats) -> list[BodyDetection]:
         size = picture.width, picture.height
@@ -96,7 +116,7 @@ class BodyScheduler:
             in_front = [other for other in scores if scores[other] >= SURE_SCORE and _nearness(other) > _nearness(box)]
             colours = _colours(window.image, box, window.zoom)
             found.append(BodyDetection(picture.time_s, self._looked_s, size, box, score, colours, in_front))
-        if sides := [each.waypoint.side for each in found if not each.weak and each.occlusion < 0.1]:
+        if sides := [each.waypoint.side for each in found if not each.weak and each.is_whole]:
             self._needs.append((picture.time_s, BODY_PX * picture.lines / (BODY_HEIGHT * min(sides))))
         return found
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from edge.video.settings import Camera
+from edge.video.tracking.body_tracklet import BLINK_S
 from edge.video.tracking.detector_adapters import DetectorAdapter
 from edge.video.tracking.face_tracker import LOST_S, STILL_S
 from edge.video.tracking.face_tracklet import FaceTracklet
@@ -61,9 +62,7 @@ class PassageCounter:
 
     def close(self, people: Sequence[TrackedPerson]) -> list[Tracklet]:
         """What is due for those who have gone, or who were in view when the pictures stopped."""
-        return [
-            each for person in people for each in self._tracklets(person, gone=person.steps[-1].time_s < self._now_s)
-        ]
+        return [each for person in people for each in self._tracklets(person, gone=_is_missed(person, self._now_s))]
 
     def _after_lingering(self, person: TrackedPerson) -> Iterator[Tracklet]:
         if not self._has_stayed(person):
@@ -84,7 +83,7 @@ class PassageCounter:
             crossed_s = person.since_s
         if crossed_s:
             lately = [each for each in steps if each.time_s > self._now_s - OUTSIDE_S]
-            stepped_back = steps[-1].time_s == self._now_s and line.is_back_outside(lately)
+            stepped_back = not _is_missed(person, self._now_s) and line.is_back_outside(lately)
             if self._now_s - crossed_s < SETTLE_S and not stepped_back:
                 return
             yield from self._tracklets(person)
@@ -179,6 +178,10 @@ class PassageCounter:
         least = MIN_VANISHED_NEARNESS if gone and (faces or not person.body.leaving) else MIN_BODY_NEARNESS
         largest = max((each.side for each in self._largest if each.time_s >= tracklet.start_s), default=0.0)
         return max(each.side for each in tracklet.steps) >= least * largest
+
+
+def _is_missed(person: TrackedPerson, time_s: float) -> bool:
+    return time_s - person.steps[-1].time_s > BLINK_S
 
 
 def _travelled(person: TrackedPerson) -> bool:

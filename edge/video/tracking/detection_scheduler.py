@@ -34,7 +34,7 @@ class DetectionScheduler:
     def detect(self, picture: Picture, expected: Sequence[Face]) -> tuple[list[Face], list[BodyDetection]]:
         cells = self._gate.cells(picture)
         faces = self._faces.faces(picture, cells, expected)
-        bodies = self._bodies.bodies(picture, cells) if self._bodies else []
+        bodies = self._bodies.bodies(picture, cells, faces) if self._bodies else []
         occupied = [face.box for face in faces] + [body.box for body in bodies if not body.weak]
         self._gate.learn(cells, occupied, picture.time_s - self._looked_s)
         self._looked_s = picture.time_s

@@ -62,6 +62,8 @@ class PersonTracker:
         for tracklet in seen:
             tracklet.note(picture, [face for face in faces if face is not tracklet.motion.last.face])
         self.people += [TrackedPerson(picture.time_s, [each]) for each in seen if each.motion.detections == 1]
+        if not bodies:
+            return
         heads = cheapest_pairs(bodies, seen, _head_cost, 1.0)
         owners = self._follow_bodies(picture, bodies, heads)
         pairs = [(heads[detection], person) for detection, person in owners.items() if detection in heads]

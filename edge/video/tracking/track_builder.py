@@ -62,8 +62,8 @@ class TrackBuilder:
 
 
 def _face(shots: Sequence[Shot]) -> FaceView:
-    """Covered if most of the usable shots are, so that a passing hand is no cover."""
-    covers = [shot.covered for shot in shots if shot.worth >= MIN_QUALITY]
+    """Covered if most of the best shots are, so that a passing hand is no cover."""
+    covers = [shot.covered for shot in shots[:3] if shot.worth >= MIN_QUALITY]
     return "none" if not shots else "covered" if 2 * sum(covers) > len(covers) else "clear"
 
 
