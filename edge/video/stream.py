@@ -12,6 +12,8 @@ from edge.video.settings import Camera
 
 Packet: TypeAlias = "av.Packet[Any]"
 TICKS_PER_S = 1_000_000
+# From this many lines on, deblocking is left out: it is a fifth of decoding, and descriptors hardly gain from it.
+UNFILTERED_LINES = 720
 # Recorders' "N" or "Lite" sizes, such as 1080N, which keep every second column and seldom say so.
 HALF_WIDTH_SIZES = {(640, 720), (944, 1080), (960, 1080), (960, 1088), (1280, 1440), (1296, 1944), (1920, 2160)}
 
@@ -29,7 +31,8 @@ class VideoStream:
     """Made once for each file or connection, before its first packet is decoded. It outlives the container."""
 
     def __init__(self, stream: av.VideoStream, camera: Camera) -> None:
-        self.codec = _configured(stream.codec_context)
+        self._lines = min(stream.codec_context.width, stream.codec_context.height)
+        self.codec = _configured(stream.codec_context, self._lines)
         self.same_view: VideoStream | None = None  # a larger stream, whose shape this one must have
         # These containers time packets in the order of decoding, which B-frames make another than that of showing.
         self.misordered = self.codec.has_b_frames and stream.container.format.name in ("avi", "mpeg")
@@ -62,7 +65,7 @@ class VideoStream:
         codec = cast(av.VideoCodecContext, av.CodecContext.create(self.codec.codec, "r"))
         codec.extradata = self.codec.extradata
         codec.codec_tag = self.codec.codec_tag
-        return _configured(codec)
+        return _configured(codec, self._lines)
 
     def _pixel_aspect(self, width: int, height: int) -> float:
         if (large := self.same_view) and large.codec.height:
@@ -74,8 +77,10 @@ class VideoStream:
         return 2.0 if (width, height) in HALF_WIDTH_SIZES else 1.0
 
 
-def _configured(codec: av.VideoCodecContext) -> av.VideoCodecContext:
+def _configured(codec: av.VideoCodecContext, lines: int) -> av.VideoCodecContext:
     codec.thread_count = 1
+    if lines >= UNFILTERED_LINES:
+        codec.options = {"skip_loop_filter": "all"}
     if codec.name == "hevc":  # which otherwise drops the frames after a lost one, and says nothing
         codec.flags |= Flags.output_corrupt
     return codec
