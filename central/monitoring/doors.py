@@ -92,9 +92,9 @@ def _condition(source: ZoneSource, box: BoxHealth | None, now_s: float) -> _Cond
     health, name = reported(source, box), f"{NOUNS[source.role]} {source.name}"
     remedy = f"Run `doorsight doctor` on box {box.name}."
     if health and health.state == "failing":
-        return _Condition(source, "down", f"{name} is failing: {_sentence(health.problem or 'no cause given')}", remedy)
+        return _Condition(source, "down", f"{name} is failing. {_problem(health)}".rstrip(), remedy)
     if health and health.state == "quiet":
-        return _Condition(source, "quiet", f"{name} gives no sign of life between swipes.", _sentence(health.problem))
+        return _Condition(source, "quiet", f"{name} gives no sign of life between swipes.", _problem(health))
     if source.continuous is False or (health and health.state == "ended"):
         return _Condition(source, "batch")
     if not fresh:
@@ -104,7 +104,7 @@ def _condition(source: ZoneSource, box: BoxHealth | None, now_s: float) -> _Cond
         remedy = "If its box is not sending a backlog, lower the log's `delay_s`."
         return _Condition(source, "live", f"{name} is over {BEHIND_S / 60:.0f} minutes behind.", remedy)
     if health and health.problem and source.role == "camera":
-        return _Condition(source, "live", f"{name}: {_sentence(health.problem)}", remedy)
+        return _Condition(source, "live", f"{name} is hampered. {_problem(health)}", remedy)
     return _Condition(source, "live")
 
 
@@ -183,5 +183,7 @@ def _shown(condition: _Condition) -> DoorSource:
     return DoorSource(condition.source.box, condition.source.name, condition.state != "down", condition.reason)
 
 
-def _sentence(text: str) -> str:
-    return text.rstrip(". ") + "."
+def _problem(health: SourceHealth) -> str:
+    """As a sentence that does not name the source again."""
+    text = health.problem.removeprefix(f"Camera {health.name!r}: ").rstrip(". ")
+    return text and f"{text[0].upper()}{text[1:]}."
