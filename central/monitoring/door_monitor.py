@@ -9,7 +9,7 @@ from central.config.policy import Policy
 from central.inference.results import DoorResult
 from central.monitoring.doors import STALE_S, UNHEARD_ENTRIES, DoorEvidence, DoorFault, assess_door, reported
 from central.monitoring.health import BoxHealth, DoorHealth
-from central.privacy.retention import DAY_S, HOUR_S
+from central.privacy.retention import HOUR_S
 from central.store import doors as stored
 from central.store.coverage import ZoneSource, save_sources, zone_sources
 from central.store.database import transaction
@@ -21,8 +21,7 @@ HOLD_S = 20.0
 # How often the ongoing periods are extended. A history that ends MAX_PAUSE_S ago means that central was away.
 EXTEND_S = 30.0
 MAX_PAUSE_S = 120.0
-HISTORY_DAYS = 731
-# A swipe's face is looked for this long after it.
+# A swipe and a face this far apart do not belong together.
 MARGIN_S = 60.0
 
 
@@ -66,7 +65,6 @@ class DoorMonitor:
         if abs(now_s - self._extended_s) >= EXTEND_S:
             with transaction(self._db):
                 stored.extend_periods(self._db, self.doors, now_s)
-                stored.drop_periods_before(self._db, now_s - HISTORY_DAYS * DAY_S)
             self._extended_s = now_s
 
     def _evidence(
@@ -79,6 +77,7 @@ class DoorMonitor:
             sources=sources,
             fitted=fitted,
             unseen_cards=stored.count_unseen_cards(self._db, zone, kept_since_s, MARGIN_S),
+            unswiped_incidents=stored.count_unswiped_incidents(self._db, zone, MARGIN_S),
             waiting_s=stored.first_entries_after(self._db, zone, logged_s, UNHEARD_ENTRIES),
         )
 

@@ -7,10 +7,13 @@ from typing import Literal, NamedTuple
 from central.inference.results import DoorResult
 from central.monitoring.health import BoxHealth, DoorHealth, DoorSource
 from central.store.coverage import ZoneSource
-from protocol.health import DOOR_STATES, DoorState, SourceHealth
+from formats.access.liveness import GRACE_S, PATIENCE_S
+from protocol.health import DOOR_STATES, STATUS_INTERVAL_S, DoorState, SourceHealth
 
 # A live source whose coverage has not grown for this long is down. Raising it forgives a busier box.
 STALE_S = 45.0
+# A reader with no heartbeat stops vouching some time before its box calls it quiet.
+READER_STALE_S = PATIENCE_S - GRACE_S + 2 * STATUS_INTERVAL_S
 # A live source this far behind the clock impairs its door. Raising it stays quiet through longer backlogs.
 BEHIND_S = 900.0
 # A door is blind once a passage has waited this long for a log. Raising it serves exports that come less than daily.
@@ -19,6 +22,8 @@ LATE_LOG_S = 36 * 3600
 UNSEEN_CARDS = 8
 # A door is blind once this many people came in while its reader stayed quiet. At 1, a lone intruder would blind it.
 UNHEARD_ENTRIES = 3
+# This many alerts in a row, with no swipe between them, cast doubt on a reader that claims to work.
+UNSWIPED_INCIDENTS = 5
 NOUNS = {"camera": "Camera", "swipe": "Reader", "wifi": "Wi-Fi log"}
 
 
@@ -34,6 +39,7 @@ class DoorEvidence:
     sources: Sequence[ZoneSource]
     fitted: DoorResult | None
     unseen_cards: int  # swiped since a camera last saw anyone
+    unswiped_incidents: int  # since the last swipe
     waiting_s: Sequence[float]  # the first entries that no swipe source has reached
 
 
@@ -82,7 +88,7 @@ def assess_door(
 
 
 def _condition(source: ZoneSource, box: BoxHealth | None, now_s: float) -> _Condition:
-    fresh = now_s - source.stored_s < STALE_S
+    fresh = now_s - source.stored_s < (STALE_S if source.role == "camera" else READER_STALE_S)
     if not source.configured:
         return _Condition(source, "removed")
     if box is None:
@@ -147,7 +153,9 @@ def _reader_faults(readers: Sequence[_Condition], door: DoorEvidence, now_s: flo
         remedy = "Add a [[signals]] source, and check that it spells the zone as the camera does."
         yield DoorFault("blind", "No reader or log covers it.", remedy)
     elif "live" in states:
-        return
+        if door.unswiped_incidents >= UNSWIPED_INCIDENTS:
+            remedy = "Check that swipes still reach its log or topic. If the door stands open, give it `open_hours`."
+            yield DoorFault("impaired", "People keep coming in, and no swipe is heard.", remedy)
     elif "quiet" in states and len(door.waiting_s) >= UNHEARD_ENTRIES:
         remedy = "Check the reader's power and network, and that the broker's ACL allows its topic."
         yield DoorFault("blind", "People are coming in, and nothing is heard from its reader.", remedy)

@@ -81,6 +81,8 @@ class _Daemon:
             alive()
             with self._faults.surviving(Part.SENDING):
                 self._notifier.step(time.time(), self._status.boxes)
-            self._status.delivery_warnings = self._notifier.warnings
+            self._status.other_warnings = list(
+                filter(None, (self._maintenance.clock_warning, *self._notifier.warnings))
+            )
             self._status.report_if_due()
         self._status.report("stopped")

@@ -49,7 +49,7 @@ class StatusReporter:
         self._central, self._db, self._connection, self._faults, self._pushed = central, db, connection, faults, pushed
         self.boxes = known_boxes(db)
         self.fleet = Fleet([box for box, live in self.boxes.items() if live], time.time())
-        self.delivery_warnings: Sequence[str] = ()
+        self.other_warnings: Sequence[str] = ()  # from the daemon's other parts
         self._monitor = DoorMonitor(db, central.policy)
         self._stored_warnings: list[str] = []
         self._expiries_s = dict(_own_certificates(central))
@@ -101,7 +101,7 @@ class StatusReporter:
             yield DoorFault("impaired", "Central's rebuilds are failing, so it learns nothing.", "See central's log.")
 
     def _own_warnings(self, now_s: float) -> Iterator[str]:
-        yield from (*self._faults.warnings, *self.delivery_warnings, *self._stored_warnings)
+        yield from (*self._faults.warnings, *self.other_warnings, *self._stored_warnings)
         yield from (f"{source.name}: {source.problem}" for source in self._pushed() if source.state == "failing")
         if problem := self._connection.problem:
             yield f"No connection to the broker at {self._connection.address}: {problem}."

@@ -36,6 +36,16 @@ def count_unseen_cards(db: sqlite3.Connection, zone: str, since_s: float, margin
     return int(count)
 
 
+def count_unswiped_incidents(db: sqlite3.Connection, zone: str, margin_s: float) -> int:
+    """How many separate incidents have raised alerts since the zone's last swipe."""
+    (count,) = db.execute(
+        """SELECT count(DISTINCT incident) FROM alerts WHERE zone = ?1 AND time_s > ?2 + coalesce(
+               (SELECT max(start_s) FROM signals WHERE zone = ?1 AND kind = 'swipe'), 0)""",
+        (zone, margin_s),
+    ).fetchone()
+    return int(count)
+
+
 def first_entries_after(db: sqlite3.Connection, zone: str, time_s: float, limit: int) -> list[float]:
     query = """SELECT start_s FROM tracks JOIN track_verdicts ON track = id
                WHERE zone = ? AND start_s > ? AND entered_s IS NOT NULL ORDER BY start_s LIMIT ?"""

@@ -20,6 +20,7 @@ from central.service.status import StatusReporter
 from central.store.database import open_store
 from central.store.doors import door_history
 from central.store.rebuilds import note_failed_rebuild
+from formats.access.liveness import GRACE_S, PATIENCE_S
 from protocol.codec import encode
 from protocol.connection import Message
 from protocol.health import BoxStatus, CentralStatus, Clock, SourceHealth, Stretch
@@ -218,9 +219,7 @@ def test_a_door_with_few_swipes_sends_its_alerts_and_says_that_it_is_learning(do
     assert (door.sent(), door.health.state) == (["unbadged"], "learning")
 
 
-@pytest.mark.parametrize(
-    ("box", "days"), [("readers", 2), pytest.param("readers", 8, marks=pytest.mark.xfail), ("cameras", 2)]
-)
+@pytest.mark.parametrize(("box", "days"), [("readers", 2), ("readers", 8), ("cameras", 2)])
 def test_a_box_that_returns_after_days_has_its_alerts_sent(door, box, days):
     door.boxes[box] = "cut off"
     door.enter(STRANGER)
@@ -243,6 +242,24 @@ def test_a_reader_with_no_sign_of_life_accuses_nobody_and_blinds_the_door_once_p
     assert door.sent() == door.db.execute("SELECT * FROM alerts").fetchall() == []
     door.wait(5)
     assert (door.health.state, "nothing is heard from its reader" in door.health.reason) == ("blind", True)
+
+
+def test_a_lull_at_a_reader_with_no_heartbeat_never_blinds_the_door(door):
+    door.feeds["reader"].vouching = False
+    door.wait(int(PATIENCE_S - GRACE_S) + 5)
+    assert door.health.state == "protected"
+    door.feeds["reader"].state = "quiet"
+    door.wait(LIMIT_S)
+    assert door.history()[-2:] == ["protected", "impaired"]
+
+
+def test_a_log_that_vouches_by_the_clock_and_gets_no_rows_impairs_its_door(door):
+    for person in range(5):
+        assert door.health.state == "protected"
+        door.enter(STRANGER + person)
+        door.sent()
+        door.wait(5)
+    assert door.health.state in ("impaired", "blind")
 
 
 def test_a_log_that_stops_coming_blinds_its_door(door):
