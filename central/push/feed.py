@@ -29,7 +29,7 @@ class PushFeed:
         self.settings = replace(settings, columns=unifi.COLUMNS | settings.columns) if settings.preset else settings
         self._timezone, self._tally = timezone, RowTally()
         self._members: dict[str, str] = {}  # those found so far, which an event such as a door's closing may lack
-        self._refusal = ""  # why the last push was not taken
+        self._fault = ""  # what was wrong with the last push
         self.committed = committed  # the liveness as the store has it
         self.roll_back(now_s, "")
         self.spell_zones(())
@@ -39,7 +39,7 @@ class PushFeed:
         state = msgspec.json.decode(self.committed, type=LivenessState)
         delay_s = DELAY_S if self.settings.delay_s is None else self.settings.delay_s
         self.liveness = Liveness(self._timezone, now_s, delay_s, state=state)
-        self._refusal = f"its last push could not be stored: {fault}" if fault else self._refusal
+        self._fault = f"its last push could not be stored: {fault}" if fault else self._fault
 
     def spell_zones(self, known: Collection[str]) -> None:
         self._zones = ZoneMap(self.settings, known)
@@ -58,9 +58,9 @@ class PushFeed:
         batch.vouch(self.liveness)
         self._members = dict.fromkeys(batch.headings, "")
         self._tally.add(batch.tally)
-        self._heard_s, self._refusal = now_s, ""
+        self._heard_s, self._fault = now_s, ""
         if any(signal.start_s > now_s + LATE_S for signal in batch.signals):
-            self._refusal = "its events are dated in the future. Check its clock, and `timezone`."
+            self._fault = "its events are dated in the future. Check its clock, and `timezone`."
         return batch
 
     def heartbeat(self, now_s: float) -> None:
@@ -73,7 +73,7 @@ class PushFeed:
         """What was refused may have been a swipe, and may never come again."""
         self.liveness.interrupt(now_s)
         self.liveness.tracker.doubt("", now_s, now_s)
-        self._refusal = f"its last push was refused: {reason}"
+        self._fault = f"its last push was refused: {reason}"
 
     def coverage(self, now_s: float) -> list[Coverage]:
         promised = self.settings.delay_s is not None and self._state(now_s)[0] == "running"
@@ -92,8 +92,8 @@ class PushFeed:
         )
 
     def _state(self, now_s: float) -> tuple[SourceState, str]:
-        if self._refusal:
-            return "failing", self._refusal
+        if self._fault:
+            return "failing", self._fault
         if self._heartbeats >= _REGULAR_HEARTBEATS and now_s - self._heard_s > self.liveness.patience_s:
             return "failing", "its heartbeats have stopped. Check the access system, its token and the network."
         if not self.liveness.state.sign_s:

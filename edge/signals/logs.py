@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -25,9 +25,9 @@ BATCH_SIGNALS = 2_000
 class LogFiles:
     """Finds and opens the files of one source."""
 
-    def __init__(self, settings: LogSource, timezone: ZoneInfo, known_zones: Iterable[str] = ()) -> None:
+    def __init__(self, settings: LogSource, timezone: ZoneInfo, known_zones: Collection[str] = ()) -> None:
         self.settings, self.timezone = settings, settings.timezone or timezone
-        self.zones = ZoneMap(settings, list(known_zones))
+        self.zones = ZoneMap(settings, known_zones)
 
     def find(self) -> list[Path]:
         source = Path(self.settings.source)

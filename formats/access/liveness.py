@@ -68,6 +68,9 @@ class Liveness:
 
     def saw(self, first_s: float, last_s: float, now_s: float) -> None:
         """Take the times of the first and last of some events that arrived together."""
+        if last_s > now_s + LATE_S:  # its clock is wrong, so whoever has just swiped will seem not to have
+            self.tracker.doubt("", now_s, now_s)
+            return
         state, last_s = self.state, min(last_s, now_s)
         first_s = min(first_s, last_s)
         late = now_s - first_s > LATE_S

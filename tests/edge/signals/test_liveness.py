@@ -92,4 +92,4 @@ def test_neither_a_repeat_nor_a_date_in_the_future_vouches_for_more():
     script.event(100, arrival=500)
     script.event(5000, arrival=600)
     script.wait(1000)
-    assert script.vouched(110, 150, 300, 610, 900, 5000) == [110, 610]
+    assert script.vouched(110, 150, 300, 610, 900, 5000) == [110]
