@@ -2,29 +2,51 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import APIRouter, Body, Depends, Path, Query, Request, Response
+from fastapi import APIRouter, Body, Depends, Path, Query, Request, Response, UploadFile
 from fastapi.security import HTTPBearer
 
-from central.console.guard import Admin, Page, Reviewer, Viewer
+from central.console.guard import Admin, Reviewer, Viewer
+from central.console.parameters import Alerts, Also, Entries, HeldS, HolderPeriod, Id, Page
 from central.console.rendering import API
-from central.operations import alerts, archives, corrections, evidence, overview, passages, people
+from central.console.uploads import read_upload
+from central.operations import (
+    alerts,
+    archives,
+    audit_trail,
+    corrections,
+    doors,
+    evidence,
+    overview,
+    passages,
+    people,
+    review,
+    roster,
+    search,
+    tables,
+)
 from central.operations.concluding import conclude, erase_and_refit, is_pending
-from central.privacy import audit, consent, erasure, holds
+from central.operations.roster_form import RosterChange, save_row
+from central.privacy import consent, erasure, holds
+from central.roster.uploads import Upload
 from central.store.directory import LinkState
-from central.store.reviews import AlertFilter, Review
+from central.store.marks import MarkKind
+from central.store.reviews import Review, Status
 
 # The guard has checked the token by now. This only tells OpenAPI of it.
 router = APIRouter(prefix=API, dependencies=[Depends(HTTPBearer(auto_error=False))])
-Id = Annotated[str, Query(alias="id", description="The ID, as the badge log spells it.")]
-HeldOn = Annotated[date | None, Query(description="For a reissued card: a day on which this person held it.")]
 Field = Annotated[str, Body(embed=True)]
 
 
 class Jpeg(Response):
     media_type = "image/jpeg"
+
+
+class Csv(Response):
+    media_type = "text/csv"
 
 
 class Zip(Response):
@@ -35,6 +57,13 @@ class Zip(Response):
 class Corrected:
     number: int
     pending: bool  # a large site's conclusions follow with its next rebuild
+
+
+@dataclass(frozen=True)
+class ReviewRequest:
+    status: Review
+    seen: Status | None = None
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,15 +82,33 @@ def describe_api(request: Request) -> dict[str, Any]:
 
 @router.get("/overview")
 def read_overview(context: Viewer) -> overview.Overview:
-    """Counts, and which doors have learned enough to be trusted."""
+    """Counts, and what each door has learned. `/doors` says whether it can raise alerts."""
     return overview.overview(context)
 
 
 @router.get("/health")
 def read_health(request: Request) -> dict[str, Any]:
-    """Every warning, and each box with its cameras and logs."""
+    """Every warning, each box with its cameras and logs, and each door's state."""
     health = request.app.state.health()
-    return {"warnings": health.all_warnings, "boxes": msgspec.to_builtins(health.boxes)}
+    return {"warnings": health.all_warnings, **msgspec.to_builtins({"boxes": health.boxes, "doors": health.doors})}
+
+
+@router.get("/doors")
+def list_doors(request: Request, context: Viewer) -> list[doors.DoorView]:
+    """Each door with its state, cameras, readers, today's entries and protection, the worst first."""
+    return doors.list_doors(context, request.app.state.health())
+
+
+@router.get("/entries")
+def search_entries(context: Viewer, wanted: Entries, page: Page = 1) -> search.EntryPage:
+    """Faces, bodies and swipes with neither, latest first, and the times at which no camera covered a door."""
+    return search.entry_page(context, wanted, page)
+
+
+@router.get("/entries/export", response_class=Csv)
+def export_entries(context: Admin, wanted: Entries) -> Response:
+    """Every entry that the search finds, as CSV."""
+    return _download(Csv, "entries.csv", tables.entries_csv(context, wanted))
 
 
 @router.get("/passages")
@@ -84,42 +131,51 @@ def read_face(context: Viewer, track: str) -> Response:
 
 @router.get("/people")
 def list_people(context: Viewer, q: str = "", state: LinkState | None = None, page: Page = 1) -> list[people.Listing]:
-    """IDs whose number or holder's name contains `q`."""
+    """IDs whose number or holder's name matches each word of `q`, the closest first."""
     return people.search(context, q, state, page)
 
 
 @router.get("/person")
-def read_person(context: Viewer, badge: Id, held_on: HeldOn = None) -> people.Person:
+def read_person(context: Viewer, period: HolderPeriod) -> people.Person:
     """Who owns an ID and who has been using it; for one not yet linked, the shortlist and what is missing."""
-    return people.look_up(context, people.chosen_period(context, badge, context.noon_s(held_on)))
+    return people.look_up(context, period)
 
 
 @router.get("/person/observations")
-def list_observations(
-    context: Viewer, badge: Id, held_on: HeldOn = None, page: Page = 1
-) -> list[evidence.ObservationView]:
+def list_observations(context: Viewer, period: HolderPeriod, page: Page = 1) -> list[evidence.ObservationView]:
     """Each time that an ID was seen, latest first, with the faces that were there."""
-    period = people.chosen_period(context, badge, context.noon_s(held_on))
-    context.record("look up", badge, "observations")
+    context.record("look up", period.badge, "observations")
     return evidence.observations(context, period, page)
 
 
+@router.put("/person/mark", status_code=204)
+def mark_card(context: Reviewer, period: HolderPeriod, mark: MarkKind) -> None:
+    """Mark a card as lost, so that every swipe from now on is an alert, or as shared by several people."""
+    people.set_mark(context, period, mark, on=True)
+
+
+@router.delete("/person/mark", status_code=204)
+def unmark_card(context: Reviewer, period: HolderPeriod, mark: MarkKind) -> None:
+    """Lift a mark."""
+    people.set_mark(context, period, mark, on=False)
+
+
 @router.get("/person/export", response_class=Zip)
-def export_person(context: Admin, badge: Id, held_on: HeldOn = None) -> Response:
+def export_person(context: Admin, badge: Id, held_s: HeldS, also: Also) -> Response:
     """All that is held about one person, with nobody else's face in it."""
-    return _download("person.zip", archives.person_archive(context, badge, context.noon_s(held_on)))
+    return _download(Zip, "person.zip", archives.person_archive(context, badge, held_s, also))
 
 
 @router.get("/person/erasure")
-def preview_erasure(context: Admin, badge: Id, held_on: HeldOn = None) -> erasure.Erasure:
+def preview_erasure(context: Admin, badge: Id, held_s: HeldS, also: Also) -> erasure.Erasure:
     """What erasing this person would take."""
-    return erasure.preview(context.db, badge, context.noon_s(held_on))
+    return erasure.preview(context.db, badge, held_s, also)
 
 
 @router.delete("/person")
-def erase_person(context: Admin, badge: Id, held_on: HeldOn = None) -> erasure.Erasure:
+def erase_person(context: Admin, badge: Id, held_s: HeldS, also: Also) -> erasure.Erasure:
     """Erase a person under all their IDs. It cannot be undone."""
-    return erase_and_refit(context, badge, context.noon_s(held_on))
+    return erase_and_refit(context, badge, held_s, also)
 
 
 @router.get("/journeys")
@@ -129,9 +185,27 @@ def list_journeys(context: Viewer, person: str, page: Page = 1) -> list[passages
 
 
 @router.get("/alerts")
-def list_alerts(context: Viewer, status: AlertFilter = "open", page: Page = 1) -> list[alerts.AlertView]:
+def search_alerts(context: Viewer, wanted: Alerts, page: Page = 1) -> list[alerts.AlertView]:
     """Alerts, latest first."""
-    return alerts.list_alerts(context, status, page)
+    return alerts.list_alerts(context, wanted, page)
+
+
+@router.get("/alerts/export", response_class=Csv)
+def export_alerts(context: Admin, wanted: Alerts) -> Response:
+    """Every alert that the search finds, as CSV."""
+    return _download(Csv, "alerts.csv", tables.alerts_csv(context, wanted))
+
+
+@router.get("/inbox")
+def read_inbox(context: Viewer, wanted: Alerts, page: Page = 1) -> list[alerts.InboxEntry]:
+    """Alerts, with one entry for each incident and for each stranger who keeps coming."""
+    return alerts.inbox(context, wanted, page)
+
+
+@router.get("/inbox/summary")
+def summarise_inbox(context: Viewer) -> alerts.InboxSummary:
+    """How many alerts are open, and when the newest high one was raised."""
+    return alerts.summary(context)
 
 
 @router.get("/alert")
@@ -141,9 +215,15 @@ def read_alert(context: Viewer, alert: str) -> alerts.Incident:
 
 
 @router.put("/alert/review", status_code=204)
-def review_alert(context: Reviewer, alert: str, status: Annotated[Review, Body(embed=True)]) -> None:
-    """Confirm, dismiss or reopen an alert."""
-    alerts.review(context, alert, status)
+def review_alert(context: Reviewer, alert: str, decision: ReviewRequest) -> None:
+    """Confirm, dismiss or reopen an alert. With `seen`, the answer is 409 if its status has changed from that."""
+    review.review(context, [alert], decision.status, decision.seen, decision.note)
+
+
+@router.post("/alert/notes", status_code=204)
+def add_note(context: Reviewer, alert: str, text: Field) -> None:
+    """Add a note to an alert."""
+    review.add_note(context, alert, text)
 
 
 @router.put("/alert/hold", status_code=204)
@@ -161,7 +241,7 @@ def release_alert(context: Admin, alert: str) -> None:
 @router.get("/alert/export", response_class=Zip)
 def export_alert(context: Admin, alert: str) -> Response:
     """An incident as a page, as JSON and as pictures."""
-    return _download("incident.zip", archives.incident_archive(context, alert))
+    return _download(Zip, *archives.incident_archive(context, alert))
 
 
 @router.get("/corrections")
@@ -197,17 +277,52 @@ def add_consent(context: Admin, new: NewConsent) -> None:
 
 
 @router.delete("/consents", status_code=204)
-def withdraw_consent(context: Admin, badge: Id) -> None:
+def withdraw_consent(context: Admin, badge: Id, held_s: HeldS) -> None:
     """End an ID's consent now, and forget its profile."""
-    consent.withdraw(context, badge)
+    consent.withdraw(context, badge, held_s)
     conclude(context)
 
 
+@router.post("/consents/upload")
+def upload_consents(
+    context: Admin, file: UploadFile, ignore: Annotated[list[str], Query(default_factory=list)], apply: bool = False
+) -> Upload:
+    """Preview a consent list, or with `apply` record it. `ignore` names columns with no bearing on consent."""
+    return read_upload(context, file, partial(consent.import_list, ignore=ignore), apply=apply)
+
+
+@router.get("/roster")
+def list_roster(context: Admin, q: str = "", page: Page = 1) -> list[roster.RosterEntry]:
+    """Who holds each ID, and when."""
+    return roster.list_roster(context, q, *passages.page_window(page))
+
+
+@router.put("/roster", status_code=204)
+def save_roster_row(context: Admin, change: RosterChange) -> None:
+    """Add a row, or change one. A first day later than the ID's last is a reissue."""
+    save_row(context, change)
+
+
+@router.delete("/roster", status_code=204)
+def remove_roster_row(context: Admin, badge: Id, since_s: float = 0) -> None:
+    """Remove a row. It erases nobody."""
+    roster.remove_row(context, badge, since_s)
+    conclude(context)
+
+
+@router.post("/roster/upload")
+def upload_roster(context: Admin, file: UploadFile, apply: bool = False) -> Upload:
+    """Preview a roster, or with `apply` record its rows. Rows that it leaves out stay."""
+    return read_upload(context, file, roster.import_roster, apply=apply)
+
+
 @router.get("/audit")
-def list_audit(context: Admin, badge: Id = "", page: Page = 1) -> list[audit.AuditEntry]:
-    """Who looked up, exported, corrected or erased whom, latest first."""
-    return audit.read_audit(context, badge, *passages.page_window(page))
+def list_audit(context: Admin, badge: Id = "", q: str = "", page: Page = 1) -> list[audit_trail.TrailEntry]:
+    """Who looked up, exported, corrected or erased whom, latest first. `q` is a holder's or a user's name."""
+    return audit_trail.search(context, q, badge, page)
 
 
-def _download(name: str, content: bytes) -> Response:
-    return Zip(content, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+def _download(kind: type[Response], name: str, content: bytes | str) -> Response:
+    """Text gets a byte-order mark, without which spreadsheets misread accents."""
+    body = content.encode("utf-8-sig") if isinstance(content, str) else content
+    return kind(body, headers={"Content-Disposition": f'attachment; filename="{name}"'})

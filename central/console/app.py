@@ -13,10 +13,11 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
 from central.config.policy import Policy
-from central.console import api, forms, pages
+from central.console import api, feed, forms, pages, report, uploads
 from central.console.guard import HEALTH_PATH, Guard
 from central.console.rendering import problem
 from central.monitoring.health import SiteHealth
+from central.operations.review import ConflictError
 from central.privacy.subjects import NotFoundError
 from central.store.database import explain
 from protocol.errors import InputError
@@ -36,7 +37,16 @@ def create_app(
     app = FastAPI(title="Doorsight", version=version("doorsight"), openapi_url=None, redirect_slashes=False)
     app.state.health = health
     app.middleware("http")(Guard(state, policy))
-    for router in (pages.router, forms.entrance, forms.router, api.router, *routers):
+    for router in (
+        pages.router,
+        report.router,
+        forms.entrance,
+        forms.router,
+        uploads.router,
+        api.router,
+        feed.router,
+        *routers,
+    ):
         app.include_router(router)
     app.get(HEALTH_PATH, include_in_schema=False)(lambda: PlainTextResponse("ok"))
     if metrics:
@@ -44,12 +54,14 @@ def create_app(
     app.exception_handler(InputError)(_refused)
     app.exception_handler(HTTPException)(_not_served)
     app.exception_handler(RequestValidationError)(_malformed)
+    app.exception_handler(UnicodeEncodeError)(_broken_text)
     app.exception_handler(sqlite3.DatabaseError)(_store_unavailable)
     return app
 
 
 def _refused(request: Request, error: InputError) -> Response:
-    return problem(request, 404 if isinstance(error, NotFoundError) else 400, str(error))
+    status = 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, ConflictError) else 400
+    return problem(request, status, str(error))
 
 
 def _not_served(request: Request, error: HTTPException) -> Response:
@@ -58,6 +70,10 @@ def _not_served(request: Request, error: HTTPException) -> Response:
 
 def _malformed(request: Request, error: RequestValidationError) -> Response:
     return problem(request, 400, " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors()))
+
+
+def _broken_text(request: Request, _: UnicodeEncodeError) -> Response:
+    return problem(request, 400, "A text holds half of a character (a lone surrogate). Send it whole.")
 
 
 def _store_unavailable(request: Request, error: sqlite3.DatabaseError) -> Response:

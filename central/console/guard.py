@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Query, Request, Response
+from fastapi import Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse
 
 from central.config.policy import Policy
-from central.console.rendering import API, CONTENT_POLICY, address, for_programs, problem, sign_in_page
+from central.console.rendering import CONTENT_POLICY, address, for_programs, problem, sign_in_page
 from central.operations import accounts
 from central.operations.accounts import Caller
 from central.privacy.audit import AuditContext
@@ -25,14 +25,12 @@ from protocol.errors import InputError
 COOKIE = "doorsight_session"
 HEALTH_PATH = "/healthz"
 SIGN_IN_PATH = "/sign-in"
-PUSH_PATH = f"{API}/signals/"
 LARGEST_BODY_BYTES = 16_384
-LARGEST_PUSH_BYTES = 2**20
+LARGEST_UPLOAD_BYTES = 16 * 2**20
 REFUSALS: dict[Role, str] = {
     "viewer": "A source's token may only push signals.",
     "guard": "Only a guard or an administrator may do that.",
     "admin": "Only an administrator may do that.",
-    "source": "Only a token with the role `source` may push signals.",
 }
 HEADERS = {
     "Content-Security-Policy": CONTENT_POLICY,
@@ -53,8 +51,12 @@ class Guard:
     policy: Policy
 
     async def __call__(self, request: Request, route: Route) -> Response:
+        # A search form sends its empty fields too. They are as good as left out.
+        fields = request.scope["query_string"].split(b"&")
+        request.scope["query_string"] = b"&".join(field for field in fields if field.partition(b"=")[2])
         response = await (route(request) if request.scope["path"] == HEALTH_PATH else self._admit(request, route))
-        response.headers.update(HEADERS)
+        for name, value in HEADERS.items():
+            response.headers.setdefault(name, value)
         return response
 
     async def _admit(self, request: Request, route: Route) -> Response:
@@ -85,17 +87,16 @@ def _refusal(request: Request, caller: Caller | None) -> Response | None:
         if for_programs(request):
             return problem(request, 401, "Send an API token as `Authorization: Bearer TOKEN`.")
         return sign_in_page(request, address(request) if request.method == "GET" else "/")
-    pushing = request.scope["path"].startswith(PUSH_PATH)
-    role: Role = "source" if pushing else "viewer"
-    if caller and not caller.may(role):
-        return problem(request, 403, REFUSALS[role])
+    if caller and not caller.may("viewer"):
+        return problem(request, 403, REFUSALS["viewer"])
     if request.method == "GET":
         return None
     if not _same_origin(request):
         return problem(request, 403, "That request came from another site.")
-    largest = LARGEST_PUSH_BYTES if pushing else LARGEST_BODY_BYTES
+    uploading = caller and caller.may("admin") and request.scope["path"].endswith("/upload")
+    largest = LARGEST_UPLOAD_BYTES if uploading else LARGEST_BODY_BYTES
     if "Transfer-Encoding" in request.headers or int(request.headers.get("Content-Length", 0)) > largest:
-        return problem(request, 413, f"Send a Content-Length, of at most {largest} bytes.")
+        return problem(request, 413, f"Send at most {largest:,} bytes, with a Content-Length.")
     return None
 
 
@@ -110,7 +111,7 @@ async def require_csrf_token(request: Request) -> None:
     if request.method != "GET":
         sent = str((await request.form()).get("csrf", ""))
         if not secrets.compare_digest(sent.encode(), request.state.caller.csrf.encode()):
-            raise HTTPException(403, "That form is from an earlier session. Load the page again.")
+            raise HTTPException(403, "That form was from an earlier session, so nothing was done. Send it again.")
 
 
 def _as(role: Role | None) -> Callable[[Request], Awaitable[AuditContext]]:
@@ -127,5 +128,3 @@ Anyone = Annotated[AuditContext, Depends(_as(None))]
 Viewer = Annotated[AuditContext, Depends(_as("viewer"))]
 Reviewer = Annotated[AuditContext, Depends(_as("guard"))]
 Admin = Annotated[AuditContext, Depends(_as("admin"))]
-Source = Annotated[AuditContext, Depends(_as("source"))]
-Page = Annotated[int, Query(ge=1, le=1_000_000, description="Counted from 1. An empty page is past the end.")]

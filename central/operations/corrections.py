@@ -6,17 +6,23 @@ from datetime import datetime
 from central.operations.concluding import conclude
 from central.operations.passages import Passage, find_passage, page_window, passage_list, passages
 from central.operations.people import chosen_period
+from central.operations.similar import similar_tracks
 from central.privacy.audit import AuditContext
+from central.privacy.hashing import site_hasher
 from central.privacy.subjects import NotFoundError
+from central.roster.periods import BadgePeriod
 from central.store import corrections as stored
+from central.store.audit import AuditRow, add_entry
 from central.store.consents import has_consent
 from central.store.corrections import CorrectionKind, CorrectionRow
 from central.store.database import mark_decided, transaction
-from central.store.directory import identity
-from central.store.passages import PassageRow, other_people, same_person
+from central.store.directory import badges_of, candidates, identity
+from central.store.passages import PassageRow, describe, other_people, same_person
+from central.store.roster import period_at, same_holder
 from protocol.errors import InputError
 
 MOST_CHOICES = 12
+MOST_SIMILAR = 6
 NEARBY_S = 900
 
 
@@ -49,6 +55,7 @@ class PassageDetail:
 
     passage: Passage
     same_journey: list[Passage]
+    similar: list[Passage]  # the likeliest other sightings, one for each other person
     nearby: list[Passage]
     corrections: list[CorrectionView]
 
@@ -59,17 +66,32 @@ def correct(context: AuditContext, claim: Claim) -> int:
         passage = find_passage(context, claim.track)
         pair = _pair(context, claim, passage)
         number = stored.add(context.db, claim.kind, pair, context.actor, context.now_s)
-        context.record("correct", pair[1] or passage.badge, f"{claim.kind}, correction {number}")
+        _audit(context, "correct", f"{claim.kind}, correction {number}", pair)
         mark_decided(context.db)
     conclude(context)
     return number
+
+
+def joined_holders(context: AuditContext, claim: Claim) -> list[Passage]:
+    """A face of each of two holders whom the claim would make one person, though the roster does not. Else none."""
+    one = find_passage(context, claim.track)
+    others = [find_passage(context, claim.other_track).row] if claim.kind == "merge" and claim.other_track else []
+    if claim.kind == "is":
+        known = identity(context.db, chosen_period(context, _learnable_id(context, claim, one.time_s), one.time_s))
+        others = list(candidates(context.db, known.badge, known.since_s))[:1] if known and known.person else []
+    for other in describe(context.db, others):
+        if one.badge and other.badge and one.person != other.person:
+            theirs = same_holder(context.db, period_at(context.db, one.badge, one.time_s))
+            if period_at(context.db, other.badge, other.time_s) not in theirs:
+                return passage_list(context, [one.row, other.row])
+    return []
 
 
 def undo(context: AuditContext, number: int) -> None:
     with transaction(context.db):
         if not (undone := stored.undo(context.db, number, context.now_s)):
             raise NotFoundError("There is no such correction, or it has been undone already.")
-        context.record("undo", undone.badge, f"{undone.kind}, correction {number}")
+        _audit(context, "undo", f"{undone.kind}, correction {number}", (undone.track, undone.badge, undone.other_track))
         mark_decided(context.db)
     conclude(context)
 
@@ -78,8 +100,8 @@ def list_corrections(context: AuditContext, page: int) -> list[CorrectionView]:
     return _views(context, stored.latest(context.db, *page_window(page)))
 
 
-def corrections_of(context: AuditContext, badge: str) -> list[CorrectionView]:
-    return _views(context, stored.about_badge(context.db, badge))
+def corrections_of(context: AuditContext, period: BadgePeriod) -> list[CorrectionView]:
+    return _views(context, stored.about_holder(context.db, period))
 
 
 def passage_detail(context: AuditContext, name: str) -> PassageDetail:
@@ -88,9 +110,25 @@ def passage_detail(context: AuditContext, name: str) -> PassageDetail:
     return PassageDetail(
         passages(context, [row.row])[row.row],
         passage_list(context, same_person(context.db, row, MOST_CHOICES)),
+        passage_list(context, similar_tracks(context, row, MOST_SIMILAR)),
         passage_list(context, other_people(context.db, row, NEARBY_S, MOST_CHOICES)),
         _views(context, stored.about_track(context.db, row.row)),
     )
+
+
+def corrections_on(context: AuditContext, track: str) -> list[CorrectionView]:
+    return _views(context, stored.about_track(context.db, find_passage(context, track).row))
+
+
+def _audit(context: AuditContext, action: str, detail: str, pair: stored.Pair) -> None:
+    """Record it for everyone in it. A merge may have unlinked them, so its own entries say who they were."""
+    faces = describe(context.db, [pair[0], pair[2]])
+    badges = {pair[1], *(badge for face in faces for badge in (face.badge, *badges_of(context.db, face.person)))}
+    hashes = set(map(site_hasher(context.db), filter(None, badges)))
+    if action == "undo":
+        hashes |= stored.audited_subjects(context.db, detail)
+    for subject in hashes or [None]:
+        add_entry(context.db, AuditRow(context.now_s, context.actor, action, subject, detail))
 
 
 def _pair(context: AuditContext, claim: Claim, passage: PassageRow) -> stored.Pair:

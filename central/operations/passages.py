@@ -1,16 +1,20 @@
 """A passage is a track with what central made of it. Every page shows faces this way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import groupby
+from itertools import groupby, islice
+from typing import TypeVar
 
 from central.privacy.audit import AuditContext
 from central.privacy.subjects import NotFoundError
 from central.store import passages as stored
 from central.store.passages import PassageRow
+from central.store.videos import video_links
+from protocol.video import VideoLink
 
 PAGE_ROWS = 48
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Passage:
     time: datetime
     camera: str
     zone: str
+    face: str  # clear, covered, or none where only a body was seen
+    entered: bool
     has_picture: bool
     judged: bool  # False while its observation is open
     person: str | None  # the journey's subject
@@ -27,8 +33,11 @@ class Passage:
     confidence: float | None
     swiped: str | None  # the ID that this face most likely swiped; without consent, only if it was refused
     refused: bool
+    unverified: bool  # that swipe was granted, and no face vouches for it
     alert: str | None
     alert_kind: str | None
+    video_url: str  # in the site's own recorder, if the camera has a `video_url`
+    video_place: str  # for a recording, the file and the time in it
 
 
 @dataclass(frozen=True)
@@ -44,9 +53,15 @@ def page_window(page: int) -> tuple[int, int]:
     return PAGE_ROWS, (page - 1) * PAGE_ROWS
 
 
+def on_page(items: Iterable[Item], page: int) -> list[Item]:
+    return list(islice(items, (page - 1) * PAGE_ROWS, page * PAGE_ROWS))
+
+
 def passages(context: AuditContext, tracks: Sequence[int | None]) -> dict[int, Passage]:
     """Describe tracks by their row, in the order given."""
-    return {row.row: _passage(context, row) for row in stored.describe(context.db, tracks)}
+    rows = stored.describe(context.db, tracks)
+    videos = video_links(context.db, [row.row for row in rows])
+    return {row.row: _passage(context, row, videos.get(row.row)) for row in rows}
 
 
 def passage_list(context: AuditContext, tracks: Sequence[int]) -> list[Passage]:
@@ -84,12 +99,14 @@ def picture(context: AuditContext, track: str) -> bytes:
     return jpeg
 
 
-def _passage(context: AuditContext, row: PassageRow) -> Passage:
+def _passage(context: AuditContext, row: PassageRow, video: VideoLink | None) -> Passage:
     return Passage(
         track=row.track,
         time=context.local(row.time_s),
         camera=row.camera,
         zone=row.zone,
+        face=row.face,
+        entered=bool(row.entered),
         has_picture=bool(row.picture_bytes) and context.policy.privacy.thumbnails,
         judged=row.observation is not None,
         person=row.person,
@@ -98,6 +115,9 @@ def _passage(context: AuditContext, row: PassageRow) -> Passage:
         confidence=row.confidence if row.badge else None,
         swiped=row.swiped,
         refused=row.result == "refused",
+        unverified=row.result == "granted" and not row.verified,
         alert=row.alert,
         alert_kind=row.alert_kind,
+        video_url=video.url if video else "",
+        video_place=video.place if video else "",
     )

@@ -3,6 +3,8 @@
 import sqlite3
 from typing import Literal, NamedTuple
 
+from central.roster.periods import BadgePeriod
+from central.store.lists import column
 from central.store.retention import unlink_retained
 
 CorrectionKind = Literal["is", "is-not", "merge", "split"]
@@ -51,12 +53,28 @@ def latest(db: sqlite3.Connection, limit: int, offset: int) -> list[CorrectionRo
     return _select(db, "1 ORDER BY id DESC LIMIT ? OFFSET ?", limit, offset)
 
 
-def about_badge(db: sqlite3.Connection, badge: str) -> list[CorrectionRow]:
-    return _select(db, "badge = ? AND undone_s IS NULL ORDER BY id DESC", badge)
+def about_holder(db: sqlite3.Connection, period: BadgePeriod) -> list[CorrectionRow]:
+    """Those in force that name the ID, or that compare a face which it owns or has shortlisted."""
+    own = "(SELECT track FROM track_verdicts WHERE badge = ?1 UNION SELECT track FROM candidates WHERE badge = ?1)"
+    condition = f"""undone_s IS NULL AND (badge = ?1 OR other_track IN {own} OR badge IS NULL AND track IN {own})
+        AND EXISTS (SELECT 1 FROM tracks WHERE tracks.id = track AND time_s >= ?2 AND time_s < ?3) ORDER BY id DESC"""
+    return _select(db, condition, period.badge, period.since_s, period.until_s)
 
 
 def about_track(db: sqlite3.Connection, track: int) -> list[CorrectionRow]:
     return _select(db, "(track = ?1 OR other_track = ?1) AND undone_s IS NULL ORDER BY id DESC", track)
+
+
+def corrected_tracks(db: sqlite3.Connection, number: int) -> list[int]:
+    """The track of one correction, as a list that is empty once that is gone."""
+    return column(db, "SELECT track FROM corrections WHERE id = ?", (number,))
+
+
+def audited_subjects(db: sqlite3.Connection, detail: str) -> set[bytes]:
+    """The hashes of the IDs under which the making of a correction was audited."""
+    return set(
+        column(db, "SELECT hash FROM audit WHERE action = 'correct' AND detail = ? AND hash NOT NULL", (detail,))
+    )
 
 
 def _select(db: sqlite3.Connection, condition: str, *parameters: object) -> list[CorrectionRow]:

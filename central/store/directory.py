@@ -5,28 +5,20 @@ from typing import Literal, NamedTuple
 
 from central.roster.periods import BadgePeriod
 from central.store.alerts import STANDING_SQL
+from central.store.lists import column
 from central.store.roster import during, holder_name_sql, packed
 
-LinkState = Literal["linked", "learning", "ambiguous", "unlisted", "unseen"]
-
-# Every ID that central knows of, under its latest holder, with its conclusions if it has any.
-_DIRECTORY = f"""
-    SELECT badge, {holder_name_sql("latest.badge", "latest.since_s")} AS name, coalesce(state, 'unseen') AS state,
-           since_s, coalesce(observations, 0) AS observations, last_seen_s
-    FROM (SELECT badge, max(since_s) AS since_s FROM (
-              SELECT badge, since_s FROM identities UNION ALL SELECT badge, 0 FROM consents
-              UNION ALL SELECT badge, min(since_s) FROM roster GROUP BY badge, name, holder
-          ) GROUP BY badge) AS latest
-    LEFT JOIN identities USING (badge, since_s)"""
+LinkState = Literal["linked", "shared", "learning", "ambiguous", "unlisted", "unseen"]
 
 
 class DirectoryRow(NamedTuple):
     badge: str
+    since_s: float
     name: str
     state: LinkState
+    person: str | None
     observations: int
-    last_seen_s: float | None
-    face: int | None  # the best track of a linked ID
+    last_used_s: float | None
 
 
 class IdentityRow(NamedTuple):
@@ -38,6 +30,9 @@ class IdentityRow(NamedTuple):
     confidence: float
     reason: str
     last_seen_s: float
+    caught: float | None
+    false_per_1000: float | None
+    advice: str
 
 
 class SignalRow(NamedTuple):
@@ -58,20 +53,23 @@ class CardUse(NamedTuple):
     track: int | None
     person: str | None
     accused: bool  # a wrong-face alert stands against that track
+    verified: bool
 
 
-def search(db: sqlite3.Connection, text: str, state: LinkState | None, limit: int, offset: int) -> list[DirectoryRow]:
-    """The IDs whose number, or any holder's name, contains the text. An exact number comes first."""
-    db.create_function("fold", 1, str.casefold, deterministic=True)
+def all_holders(db: sqlite3.Connection) -> list[DirectoryRow]:
+    """Each holder of each ID that central knows of, by ID and then the latest first."""
     rows = db.execute(
-        f"""SELECT badge, name, state, observations, last_seen_s, (SELECT track FROM candidates
-                WHERE badge = found.badge AND since_s = found.since_s AND state = 'linked' ORDER BY rank)
-            FROM (SELECT * FROM ({_DIRECTORY}) WHERE state = coalesce(?2, state) AND (?1 = ''
-                  OR instr(fold(badge), ?1) OR badge IN (SELECT badge FROM roster WHERE instr(fold(name), ?1)))
-                  ORDER BY fold(badge) != ?1, badge LIMIT ?3 OFFSET ?4) AS found""",
-        (text.strip().casefold(), state, limit, offset),
+        f"""SELECT badge, since_s, {holder_name_sql("known.badge", "coalesce(last_seen_s, known.since_s)")},
+                coalesce(state, 'unseen'), person, coalesce(observations, 0), last_seen_s
+            FROM (SELECT badge, since_s FROM identities UNION SELECT badge, 0 FROM consents
+                  UNION SELECT badge, min(since_s) FROM roster GROUP BY badge, name, holder) AS known
+            LEFT JOIN identities USING (badge, since_s) ORDER BY badge, since_s DESC"""
     )
     return [DirectoryRow(*row) for row in rows]
+
+
+def badges_of(db: sqlite3.Connection, person: str | None) -> list[str]:
+    return column(db, "SELECT badge FROM identities WHERE person = ?", (person,))
 
 
 def identity(db: sqlite3.Connection, period: BadgePeriod) -> IdentityRow | None:
@@ -114,7 +112,8 @@ def card_uses(db: sqlite3.Connection, period: BadgePeriod) -> list[CardUse]:
     """Earliest first."""
     rows = db.execute(
         f"""SELECT start_s, swipe_verdicts.track, person, EXISTS (
-                SELECT 1 FROM alerts WHERE track = swipe_verdicts.track AND +badge = signals.badge AND {STANDING_SQL})
+                SELECT 1 FROM alerts WHERE track = swipe_verdicts.track AND +badge = signals.badge AND {STANDING_SQL}),
+                verified IS TRUE
             FROM {during("signals", "start_s")} LEFT JOIN swipe_verdicts ON signal = id
             LEFT JOIN track_verdicts USING (track) WHERE kind = 'swipe' ORDER BY start_s""",
         packed([period]),

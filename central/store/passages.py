@@ -9,6 +9,8 @@ from central.store.consents import LEARNABLE_SQL
 from central.store.lists import among, column, listed
 from central.store.roster import holder_name_sql
 
+# The one time of a passage, wherever it is shown: its crossing of the door's line, or else its best picture.
+TIME_SQL = "coalesce(crossed_s, tracks.time_s)"
 _JUDGED = "SELECT id FROM track_verdicts JOIN tracks ON id = track"
 
 
@@ -18,6 +20,8 @@ class PassageRow(NamedTuple):
     time_s: float
     camera: str
     zone: str
+    face: str  # clear, covered or none
+    entered: bool
     picture_bytes: int
     observation: str | None  # None until it is judged
     person: str | None
@@ -26,21 +30,31 @@ class PassageRow(NamedTuple):
     name: str
     swiped: str | None  # the ID that this face most likely swiped; without consent, only if it was refused
     result: str | None  # of that swipe
+    verified: bool | None
     alert: str | None  # a standing one
     alert_kind: str | None
+
+
+class FaceVector(NamedTuple):
+    track: int
+    person: str | None
+    vector: bytes
 
 
 def describe(db: sqlite3.Connection, tracks: Iterable[int | None]) -> list[PassageRow]:
     """In the order given, less those that are gone."""
     rows = db.execute(
-        f"""SELECT tracks.id, tracks.name, tracks.time_s, camera, tracks.zone,
+        f"""SELECT tracks.id, tracks.name, {TIME_SQL}, camera, tracks.zone, face,
+                iif(verdict.track IS NULL, entering, entered_s NOT NULL),
                 (SELECT length(thumbnail) FROM faces WHERE track = tracks.id),
                 verdict.observation, person, verdict.badge, verdict.confidence,
-                {holder_name_sql("verdict.badge", "tracks.time_s")}, signals.badge, result, alerts.name, alerts.kind
+                {holder_name_sql("verdict.badge", "tracks.time_s")}, signals.badge, result, verified,
+                alerts.name, alerts.kind
             FROM json_each(?) CROSS JOIN tracks ON tracks.id = value
             LEFT JOIN track_verdicts AS verdict ON verdict.track = tracks.id
-            LEFT JOIN signals ON signals.id = (SELECT max(signal) FROM swipe_verdicts WHERE track = tracks.id)
-                AND (result = 'refused' OR {LEARNABLE_SQL})
+            LEFT JOIN swipe_verdicts AS swipe
+                ON swipe.signal = (SELECT max(signal) FROM swipe_verdicts WHERE track = tracks.id)
+            LEFT JOIN signals ON signals.id = swipe.signal AND (result = 'refused' OR {LEARNABLE_SQL})
             LEFT JOIN alerts ON alerts.track = tracks.id AND {STANDING_SQL}""",
         (listed(tracks),),
     )
@@ -86,6 +100,45 @@ def other_people(db: sqlite3.Connection, passage: PassageRow, within_s: float, l
 def in_observation(db: sqlite3.Connection, observation: str | None, time_s: float, limit: int) -> list[int]:
     """The nearest to that time first."""
     return _tracks(db, f"{_JUDGED} WHERE observation = ? ORDER BY abs(time_s - ?) LIMIT ?", observation, time_s, limit)
+
+
+def last_seen(db: sqlite3.Connection, person: str | None) -> float | None:
+    query = f"SELECT max({TIME_SQL}) FROM track_verdicts JOIN tracks ON id = track WHERE person = ?"
+    time_s: float | None = db.execute(query, (person,)).fetchone()[0]
+    return time_s
+
+
+def comparable_faces(
+    db: sqlite3.Connection, passage: PassageRow, day: tuple[float, float] | None, pool: int
+) -> tuple[str, list[FaceVector]]:
+    """The passage's model, and its vector followed by other people's of that model, if it has a vector.
+
+    The others are each holder's best faces, whoever swiped this person's card, and the faces with no ID that are
+    nearest in time, within `day` if one is given. Those that an operator has compared with this one are left out.
+    """
+    query = "SELECT model, vector FROM tracks JOIN vectors ON track = id WHERE id = ?"
+    if not (own := db.execute(query, (passage.row,)).fetchone()):
+        return "", []
+    on_day = f"SELECT id FROM tracks CROSS JOIN track_verdicts ON track = id WHERE +badge IS NULL AND {TIME_SQL}"
+    any_day = "SELECT track FROM track_verdicts WHERE badge IS NULL AND track"
+    earlier = (
+        f"{on_day} BETWEEN :since_s AND :time_s ORDER BY {TIME_SQL}" if day else f"{any_day} < :row ORDER BY track"
+    )
+    later = f"{on_day} BETWEEN :time_s AND :until_s ORDER BY {TIME_SQL}" if day else f"{any_day} > :row ORDER BY track"
+    rows = db.execute(
+        f"""WITH pool (id) AS (
+                SELECT track FROM identities CROSS JOIN candidates USING (badge, since_s)
+                WHERE state = 'linked' AND rank <= :pool / (SELECT count(*) FROM identities)
+                UNION SELECT track FROM signals JOIN swipe_verdicts ON signal = id WHERE badge = :badge
+                UNION SELECT * FROM ({earlier} DESC LIMIT :pool / 2) UNION SELECT * FROM ({later} LIMIT :pool / 2)
+                EXCEPT SELECT iif(track = :row, other_track, track) FROM corrections
+                    WHERE :row IN (track, other_track) AND undone_s IS NULL)
+            SELECT id, person, vector FROM pool CROSS JOIN tracks USING (id) CROSS JOIN vectors ON vectors.track = id
+            LEFT JOIN track_verdicts AS verdict ON verdict.track = id WHERE id != :row AND model = :model
+            AND length(vector) = length(:vector) AND coalesce(person != :person, TRUE)""",
+        passage._asdict() | dict(own, pool=pool, since_s=day and day[0], until_s=day and day[1]),
+    )
+    return own["model"], [FaceVector(passage.row, passage.person, own["vector"]), *(FaceVector(*row) for row in rows)]
 
 
 def _tracks(db: sqlite3.Connection, query: str, *parameters: object) -> list[int]:

@@ -22,7 +22,7 @@ class Staged:
         self.folder, self.policy, self.db = folder, policy, open_store(folder)
         self.world = World(start_s=time.time() - 86_400).routine()
         (self.theft,) = self.world.enter(THIEF, cards={THIEF: CARD})
-        self.world.events = [self._pictured(event, number) for number, event in enumerate(self.world.events)]
+        self.world.events = [pictured(self.world, event) for event in self.world.events]
         self.world.conclude(self.db, policy)
 
     def context(self, days_later=0):
@@ -31,13 +31,13 @@ class Staged:
     def tracks_of(self, person):
         return [event for event in self.world.events if self.world.truth.get(event.name) == person]
 
-    def _pictured(self, event, number):
-        if not isinstance(event, Track):
-            return event
-        packed, jpeg = _picture(self.world.truth[event.name], number)
-        return msgspec.structs.replace(
-            event, descriptor=msgspec.structs.replace(event.descriptor, filter=packed), thumbnail=jpeg
-        )
+
+def pictured(world, event):
+    if not isinstance(event, Track):
+        return event
+    packed, jpeg = _picture(world.truth[event.name], int(event.time_s - world.start_s))
+    descriptor = event.descriptor and msgspec.structs.replace(event.descriptor, filter=packed)
+    return msgspec.structs.replace(event, descriptor=descriptor, thumbnail=jpeg)
 
 
 @cache

@@ -2,13 +2,10 @@ import re
 from pathlib import Path
 
 import pytest
-from fastapi import APIRouter
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
 from central.config.daemon import CentralSettings
-from central.console.app import create_app
-from central.console.guard import Source
 from central.console.server import serve
 from central.operations import accounts
 from protocol.errors import InputError
@@ -61,25 +58,16 @@ def test_a_guard_reviews_but_neither_erases_nor_exports(app, lobby):
             assert (answer.status_code == 403) == bool(private), (method, path)
 
 
-def test_only_a_source_pushes_and_it_does_nothing_else(lobby):
-    push = APIRouter()
-
-    @push.post("/api/v1/signals/panel")
-    def take(context: Source) -> str:
-        return context.actor
-
-    app = create_app(lobby.folder, lobby.policy, metrics=bytes, routers=[push])
-    source, admin = with_token(app, lobby.context(), "source"), with_token(app, lobby.context(), "admin")
-    assert source.post("/api/v1/signals/panel", content=bytes(100_000)).json() == "token:source"
-    assert admin.post("/api/v1/signals/panel").status_code == 403
+def test_a_sources_token_reads_nothing(app, lobby):
+    source = with_token(app, lobby.context(), "source")
     allowed = {path for method, path in routes(app) if source.request(method, path).status_code not in (401, 403)}
-    assert allowed == {"/healthz", "/api/v1/signals/panel"}
+    assert allowed == {"/healthz"}
 
 
 def test_a_cookie_alone_changes_nothing(app, lobby):
     admin = signed_in(app, lobby.context(), "admin")
     for method, path in routes(app):
-        if method != "GET" and path != "/sign-in":
+        if method != "GET" and path not in ("/sign-in", "/sign-out"):
             answer = admin.request(method, path, data={"csrf": "wröng"})
             assert answer.status_code == (401 if "/api/" in path else 403), (method, path)
 

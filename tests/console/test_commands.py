@@ -78,7 +78,7 @@ def test_who_and_disclose_are_audited_and_print_no_control_codes(run, staged, tm
     assert "someone else" in text and staged.theft.name in text and "\x1b" not in text
     assert json.loads(run("who", CARD, "--json"))["state"] == "linked"
     run("disclose", CARD, "--out", tmp_path / "person.zip")
-    assert len(zipfile.ZipFile(tmp_path / "person.zip").namelist()) == 1 + len(staged.tracks_of(OWNER))
+    assert len(zipfile.ZipFile(tmp_path / "person.zip").namelist()) == 2 + len(staged.tracks_of(OWNER))
     assert (tmp_path / "person.zip").stat().st_mode & 0o777 == 0o600
     assert [row[0] for row in staged.db.execute("SELECT action FROM audit")] == ["look up"] * 2 + ["export person"]
 

@@ -5,12 +5,15 @@ from dataclasses import replace
 from central.aggregation.aggregator import rebuild
 from central.config.policy import Privacy
 from central.console.app import create_app
-from central.operations import concluding
+from central.operations import concluding, people
 from central.privacy import holds
 from central.privacy.retention import expire
+from central.roster.periods import BadgePeriod
+from central.store.marks import card_marks
 from tests.central.world import POLICY, alerts, badge, links
 from tests.console.staged import CARD, OWNER, THIEF, Staged
 from tests.console.visits import signed_in, with_token
+from tests.privacy.lobby import DAY_S, START_S
 
 
 def api_of(staged):
@@ -47,8 +50,8 @@ def test_a_split_replaces_a_merge_of_the_same_pair(staged):
     api = api_of(staged)
     for kind, (track, other), journeys in (("merge", pair, 1), ("split", pair[::-1], 2)):
         api.post("/api/v1/corrections", json={"kind": kind, "track": track, "other_track": other})
-        people = {api.get("/api/v1/track", params={"track": name}).json()["passage"]["person"] for name in pair}
-        assert len(people) == journeys
+        persons = {api.get("/api/v1/track", params={"track": name}).json()["passage"]["person"] for name in pair}
+        assert len(persons) == journeys
     assert [bool(made["undone"]) for made in api.get("/api/v1/corrections").json()] == [False, True]
 
 
@@ -67,8 +70,7 @@ def test_only_a_listed_id_has_a_profile_and_only_while_it_is_listed(tmp_path):
     api = api_of(staged)
 
     def profiled():
-        query = """SELECT badge FROM candidates UNION SELECT badge FROM track_verdicts
-                   UNION SELECT badge FROM alerts WHERE withdrawn_s IS NULL"""
+        query = "SELECT badge FROM candidates UNION SELECT badge FROM track_verdicts"
         return {card for (card,) in staged.db.execute(query) if card}
 
     assert profiled() == set()
@@ -83,7 +85,7 @@ def test_only_a_listed_id_has_a_profile_and_only_while_it_is_listed(tmp_path):
 def test_erasure_accuses_nobody_and_keeps_the_others_links(staged):
     before = {track: card for track, card in links(staged.db).items() if card != CARD}
     assert api_of(staged).delete("/api/v1/person", params={"id": CARD}).json()["ids"] == [CARD]
-    assert (links(staged.db), alerts(staged.db)) == (before, {})
+    assert (links(staged.db), alerts(staged.db)) == (before, {staged.theft.name: ("wrong-face", None, "high")})
 
 
 def test_a_profile_still_catches_a_thief_after_its_events_have_expired(staged):
@@ -109,3 +111,62 @@ def test_a_held_alert_still_stands_when_all_around_it_has_expired(staged):
     for days in (31, 100):
         age(staged, days)
         assert alerts(staged.db) == standing
+
+
+def test_a_merge_and_its_undo_are_in_the_trail_of_both_holders(staged):
+    api = api_of(staged)
+    one, other = (staged.tracks_of(person)[0].name for person in (1, 2))
+    made = api.post("/api/v1/corrections", json={"kind": "merge", "track": one, "other_track": other}).json()
+    api.delete(f"/api/v1/corrections/{made['number']}")
+    trails = [
+        [entry["action"] for entry in api.get(f"/api/v1/audit?id={badge(person)}").json()] for person in (1, 2, 3)
+    ]
+    assert trails == [["undo", "correct"], ["undo", "correct"], []]
+
+
+def test_an_incidents_export_is_in_the_trail_of_everyone_in_it(staged):
+    staged.world.enter(2, 60, cards={60: None})
+    staged.world.conclude(staged.db)
+    api = api_of(staged)
+    api.get("/api/v1/alert/export", params={"alert": api.get("/api/v1/alerts").json()[0]["alert"]})
+    trails = [[entry["action"] for entry in api.get(f"/api/v1/audit?id={badge(person)}").json()] for person in (2, 3)]
+    assert trails == [["export incident"], []]
+
+
+def test_a_face_with_no_id_is_compared_with_no_stranger_of_another_day(staged):
+    world = staged.world
+    noon_s = (world.now_s // DAY_S + 0.5) * DAY_S
+    today, again, yesterday = (world.face(60, noon_s + offset_s) for offset_s in (0, 600, -DAY_S))
+    world.store(staged.db)
+    for person, face in enumerate((today, again, yesterday)):
+        verdict = "SELECT id, name, ? FROM tracks WHERE name = ?"
+        staged.db.execute(
+            f"INSERT INTO track_verdicts (track, observation, person) {verdict}", (str(person), face.name)
+        )
+    similar = [face["track"] for face in api_of(staged).get(f"/api/v1/track?track={today.name}").json()["similar"]]
+    assert (similar[0], yesterday.name in similar) == (again.name, False)
+
+
+def test_a_mark_ends_when_it_is_lifted_or_the_card_is_reissued(app, lobby):
+    lobby.roster("4711", "Holder A")
+    period = BadgePeriod("4711")
+    for mark in ("lost", "shared"):
+        people.set_mark(lobby.context(100), period, mark, on=True)
+    people.set_mark(lobby.context(150), period, "lost", on=True)
+    people.set_mark(lobby.context(200), period, "lost", on=False)
+    lobby.roster("4711", "Holder B", since_s=START_S + 300)
+    assert card_marks(lobby.db) == [
+        ("4711", "lost", START_S + 100, START_S + 200),
+        ("4711", "shared", 0, START_S + 300),
+    ]
+    assert with_token(app, lobby.context(), "viewer").get("/api/v1/person?id=4711").json()["marks"] == []
+
+
+def test_broken_text_is_refused(staged):
+    api = api_of(staged)
+    address = f"/api/v1/alert/notes?alert={api.get('/api/v1/alerts').json()[0]['alert']}"
+    answers = [
+        api.post(address, content=f'{{"text": "{text}"}}', headers={"Content-Type": "application/json"})
+        for text in ("\\ud800", " ", "Seen")
+    ]
+    assert [answer.status_code for answer in answers] == [400, 400, 204]

@@ -2,18 +2,13 @@ import html
 import io
 import re
 import zipfile
-from dataclasses import replace
 
-import pytest
-from jinja2 import UndefinedError
-
-from central.alert_kinds import AlertKind
 from central.console.app import create_app
-from central.console.rendering import templates
-from central.monitoring.health import BoxHealth, SiteHealth
-from central.operations.alerts import list_alerts
+from central.monitoring.health import BoxHealth, DoorHealth, DoorSource, SiteHealth
+from central.operations.review import review
 from central.privacy import consent, holds
 from protocol.health import BoxStatus, SourceHealth
+from tests.console.office import health
 from tests.console.visits import signed_in, with_token
 from tests.privacy.lobby import DAY_S, START_S
 
@@ -44,7 +39,8 @@ def test_every_page_of_an_empty_site_opens(app, lobby):
     assert {answer.status_code for answer in answers.values()} == {200}
 
 
-def test_live_tells_of_a_doors_withheld_alerts(app, lobby):
+def test_live_tells_of_a_doors_withheld_alerts(lobby):
+    app = create_app(lobby.folder, lobby.policy, health=health)
     lobby.db.execute(ADD_DOOR, ("north",))
     assert "7 alerts withheld" in signed_in(app, lobby.context(), "viewer").get("/").text
 
@@ -57,22 +53,39 @@ def test_markup_stays_text_on_every_page(lobby):
     lobby.db.execute("INSERT INTO corrections VALUES (1, 'is', 1, ?1, NULL, ?1, 0, NULL)", (MARKUP,))
     consent.add(lobby.context(), consent.Grant(MARKUP))
     holds.hold(lobby.context(), alert, MARKUP)
+    review(lobby.context(), [alert], "confirmed", "open", MARKUP)
     status = BoxStatus(
         state="online", instance="i", sources=(SourceHealth(name=MARKUP, role="camera", state="failing"),)
     )
-    health = SiteHealth((MARKUP,), (BoxHealth("box", "online", 0, None, status, (MARKUP,)),))
-    admin = signed_in(create_app(lobby.folder, lobby.policy, health=lambda: health), lobby.context(), "admin")
+    sources = (DoorSource(MARKUP, MARKUP, False, MARKUP),)
+    door = DoorHealth(
+        zone=MARKUP,
+        state="blind",
+        remedy=f"`{MARKUP}`",
+        reason=MARKUP,
+        counts_bodies=True,
+        cameras=sources,
+        readers=sources,
+    )
+    site = SiteHealth((MARKUP,), (BoxHealth(MARKUP, "online", 0, None, status, (MARKUP,)),), doors=(door,))
+    admin = signed_in(create_app(lobby.folder, lobby.policy, health=lambda: site), lobby.context(), "admin")
 
     answers = crawl(admin)
     assert {answer.status_code for answer in answers.values()} == {200}
     pages = {address: answer.text for address, answer in answers.items() if "html" in answer.headers["Content-Type"]}
-    for path in ("/people", "/consent", "/audit", "/alerts", "/person"):
-        pages[f"{path} typed"] = admin.get(path, params=dict.fromkeys(("q", "id", "status"), f"{MARKUP}?")).text
+    for path in ("/people", "/consent", "/audit", "/alerts", "/person", "/entries", "/roster"):
+        pages[f"{path} typed"] = admin.get(path, params=dict.fromkeys(("q", "id", "status", "door"), f"{MARKUP}?")).text
     export = admin.get("/api/v1/alert/export", params={"alert": alert})
     pages["incident"] = zipfile.ZipFile(io.BytesIO(export.content)).read("incident.html").decode()
+    export = admin.get("/api/v1/person/export", params={"id": MARKUP})
+    pages["export"] = zipfile.ZipFile(io.BytesIO(export.content)).read("person.html").decode()
+    table = {"file": (f"{MARKUP}.csv", f"id,name,{MARKUP}\n1{MARKUP},{MARKUP},x\n")}
+    for path in ("/consent/upload", "/roster/upload"):
+        pages[path] = admin.post(path, data={"csrf": admin.csrf}, files=table).text
     assert [address for address, page in pages.items() if "<script>x" in page or "<b id=m" in page] == []
     showing = {address.partition("?")[0] for address, page in pages.items() if "&lt;script&gt;x" in page}
     assert showing >= {"/", "/people", "/person", "/track", "/journeys", "/alert", "/erase", "/audit", "incident"}
+    assert showing >= {"/doors", "/entries", "/roster", "/consent/upload", "/roster/upload", "export"}
     assert thief.thumbnail in [answer.content for answer in answers.values()]
 
 
@@ -88,7 +101,8 @@ def test_a_viewer_is_shown_no_link_that_they_may_not_follow(app, lobby):
 def test_with_thumbnails_off_no_picture_is_served(lobby):
     thief, _ = stage_theft(lobby)
     admin = signed_in(create_app(lobby.folder, lobby.context(thumbnails=False).policy), lobby.context(), "admin")
-    assert not any(b"<img" in answer.content or thief.thumbnail in answer.content for answer in crawl(admin).values())
+    answers = [answer for address, answer in crawl(admin).items() if "/person/export" not in address]
+    assert not any(b"<img" in answer.content or thief.thumbnail in answer.content for answer in answers)
     assert admin.get("/api/v1/face", params={"track": thief.name}).status_code == 404
 
 
@@ -135,32 +149,9 @@ def test_a_reissued_card_shows_each_holder_apart(app, lobby):
     assert [(row["name"], row["face"]) for row in api.get("/api/v1/people").json()] == [("Holder B", None)]
 
 
-@pytest.mark.parametrize(("text", "found"), [("47", ["47", "147"]), (" ÄRZTIN", ["147"]), ("%", [])])
-def test_search_finds_numbers_and_names_in_any_case(app, lobby, text, found):
-    lobby.roster("147", "Ärztin 1")
-    lobby.identity("47", "learning")
-    rows = with_token(app, lobby.context(), "viewer").get("/api/v1/people", params={"q": text}).json()
-    assert [row["id"] for row in rows] == found
-
-
 def test_openapi_describes_every_operation_and_its_token(app, lobby):
     description = with_token(app, lobby.context(), "viewer").get("/api/v1/openapi.json").json()
     operations = [operation for path in description["paths"].values() for operation in path.values()]
     assert len(operations) > 20
     assert all(operation["description"] and operation["security"] for operation in operations)
     assert "users" in description["components"]["schemas"]["Person"]["properties"]
-
-
-@pytest.mark.parametrize(("text", "path"), [("4711", "/person"), ("holder", "/person"), ("471", "/people")])
-def test_search_opens_a_person_only_if_it_names_them(app, lobby, text, path):
-    lobby.roster("004711", "Holder A")
-    assert signed_in(app, lobby.context(), "viewer").get("/people", params={"q": text}).url.path == path
-
-
-def test_every_kind_of_alert_has_its_words_and_an_unknown_kind_fails(lobby):
-    stage_theft(lobby)
-    (alert,) = list_alerts(lobby.context(), "all", 1)
-    rows = templates.from_string('{% import "parts.html" as ui with context %}{{ ui.alert_rows([alert], "") }}')
-    assert len({rows.render(alert=replace(alert, kind=kind), pictures=None) for kind in AlertKind}) == len(AlertKind)
-    with pytest.raises(UndefinedError, match="loitering"):
-        rows.render(alert=replace(alert, kind="loitering"), pictures=None)

@@ -30,5 +30,5 @@ CREATE TABLE card_marks (
 ) STRICT, WITHOUT ROWID;
 
 -- Each holds every column that the search filters by, so that a rare kind is found without reading the table.
-CREATE INDEX tracks_by_time ON tracks (time_s, zone, face);
+CREATE INDEX tracks_by_time ON tracks (coalesce(crossed_s, time_s), zone, face);
 CREATE INDEX swipes_by_time ON signals (start_s, zone, result) WHERE kind = 'swipe';
