@@ -96,7 +96,7 @@ def _condition(source: ZoneSource, box: BoxHealth | None, now_s: float) -> _Cond
     if outage := _box_outage(box):
         return _Condition(source, "down", *outage)
     health, name = reported(source, box), f"{NOUNS[source.role]} {source.name}"
-    remedy = f"Run `doorsight doctor` on box {box.name}."
+    remedy = f"Run `doorsight doctor` on {box.name}."
     if health and health.state == "failing":
         return _Condition(source, "down", f"{name} is failing. {_problem(health)}".rstrip(), remedy)
     if health and health.state == "quiet":
@@ -168,10 +168,11 @@ def _reader_faults(readers: Sequence[_Condition], door: DoorEvidence, now_s: flo
 
 
 def _outages(conditions: Sequence[_Condition], meanwhile: str) -> Iterator[DoorFault]:
-    """The door is blind without a source, unless another of its role is live."""
-    others = any(each.state in ("live", "quiet") for each in conditions)
+    """The door is blind without a source, unless another of its role is as prompt."""
+    states = {each.state for each in conditions}
     for each in conditions:
-        if each.state == "down" and others:
+        stand_ins = {"live", "quiet", "batch"} if each.source.continuous is False else {"live", "quiet"}
+        if each.state == "down" and states & stand_ins:
             yield DoorFault("impaired", f"{each.reason} {meanwhile}", each.remedy)
         elif each.reason:
             yield DoorFault("blind" if each.state == "down" else "impaired", each.reason, each.remedy)

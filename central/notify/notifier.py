@@ -18,7 +18,7 @@ from central.config.destination import named
 from central.notify import home_assistant
 from central.notify.channel import Channel, Subscription
 from central.notify.links import console_url
-from central.notify.senders import AppriseSender, WebhookSender, alert_fields
+from central.notify.senders import STEP_MESSAGES, AppriseSender, WebhookSender, alert_fields
 from central.notify.sentences import Phrasing
 from central.notify.webhook import DeliveryError, Webhook
 from central.store.database import counter, open_store
@@ -29,8 +29,6 @@ from protocol.topics import CENTRAL, topic
 
 POLL_S = 0.1
 LONGEST_RETRY_S = 30
-# MQTT messages to one step. Raising it clears a burst sooner, and delays judging.
-STEP_MESSAGES = 50
 Sender = WebhookSender | AppriseSender
 
 log = logging.getLogger(__name__)

@@ -29,6 +29,8 @@ GATHER_S = 1.5
 # After a message, more of the same waits this long, as does anything past MESSAGES_A_PAUSE. Raising it merges more.
 PAUSE_S = 30.0
 MESSAGES_A_PAUSE = 5
+# Single messages to one step. Raising it clears a burst sooner, and sends what may have changed meanwhile.
+STEP_MESSAGES = 50
 
 
 def alert_fields(alert: ChangedAlert, timezone: ZoneInfo) -> dict[str, object]:
@@ -55,7 +57,7 @@ class WebhookSender:
 
     def step(self, now_s: float) -> None:
         timezone = self._phrasing.timezone
-        for alert in self._channel.due_alerts(now_s):
+        for alert in self._channel.due_alerts(now_s)[:STEP_MESSAGES]:
             more = {"chance": alert.chance, "incident": alert.incident, "video": alert.video_url or None}
             self._post(alert_fields(alert, timezone) | more, self._phrasing.alerts([alert]))
             self._channel.sent_alerts([alert])

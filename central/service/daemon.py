@@ -32,6 +32,8 @@ from protocol.topics import CENTRAL, FROM_BOXES, topic
 STEP_S = 0.1
 # How long the loop waits for another writer before it leaves a batch to be sent again.
 LOCK_TIMEOUT_S = 10
+# A store that takes no write for this long is reported to every destination. An erasure locks it for less.
+UNWRITABLE_S = 60
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +70,7 @@ class _Daemon:
         log.info("The console is at %s", enter(serve(console, central.settings)))
         self._maintenance = enter(Maintenance(state, policy, central.roster, faults))
         self._aggregator = enter(Aggregator(state, policy))
-        self._notifier = enter(Notifier(central, connection, lambda: faults.failing(Part.RECORDING)))
+        self._notifier = enter(Notifier(central, connection, lambda: faults.failing(Part.RECORDING, UNWRITABLE_S)))
         enter(connection)
 
     def run(self, stop: threading.Event, alive: Callable[[], None]) -> None:

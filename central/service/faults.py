@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -28,14 +29,15 @@ class Part(StrEnum):
 class FaultRegister:
     def __init__(self) -> None:
         self._sentences: dict[Part, str] = {}
+        self._since_s: dict[Part, float] = {}
         self.damaged = False  # some part has met a damaged page of the store
 
     @property
     def warnings(self) -> list[str]:
         return list(self._sentences.copy().values())
 
-    def failing(self, part: Part) -> bool:
-        return part in self._sentences
+    def failing(self, part: Part, for_s: float = 0) -> bool:
+        return part in self._sentences and time.monotonic() - self._since_s[part] >= for_s
 
     @contextmanager
     def surviving(self, part: Part) -> Iterator[None]:
@@ -46,6 +48,7 @@ class FaultRegister:
             self.damaged |= is_damage(error)
             advice = "" if isinstance(error, InputError) else ". Check central's disk; it tries again by itself."
             if not self.failing(part):
+                self._since_s[part] = time.monotonic()
                 log.error("%s is failing: %s%s", part, error, advice)
             # The cause may quote a user's file, so it stays out of the status that consumers read.
             self._sentences[part] = f"{part} is failing" + (f": {error}{advice}" if advice else ". See central's log.")

@@ -262,6 +262,13 @@ def test_a_log_that_vouches_by_the_clock_and_gets_no_rows_impairs_its_door(door)
     assert door.health.state in ("impaired", "blind")
 
 
+def test_a_second_log_that_cannot_be_read_leaves_the_first_to_carry_on(door):
+    door.feeds["reader"].continuous = False
+    add_source(door, "export", "swipe", continuous=False, state="failing")
+    door.enter(STRANGER)
+    assert (door.sent(), door.health.state) == (["unbadged"], "impaired")
+
+
 def test_a_log_that_stops_coming_blinds_its_door(door):
     door.feeds["reader"].continuous = door.feeds["reader"].vouching = False
     door.wait(10)
