@@ -65,7 +65,7 @@ class Phrasing:
         state = max((each.state for each in periods if each.ongoing), key=DOOR_STATES.index, default=periods[-1].state)
         urgent = state in OFF_STATES
         title = f"Doorsight: door {state if urgent else 'recovered'}"
-        return Notice(title, _shortened(lines), f"{self.console_url}/", urgent)
+        return Notice(title, _shortened(lines), f"{self.console_url}/doors", urgent)
 
     def store_failure(self, *, failing: bool) -> Notice:
         text = "Central can write to its store again."

@@ -1,15 +1,14 @@
 import pytest
 
-from central.console import feed
 from central.console.app import create_app
-from central.privacy.holds import hold
+from central.operations.review import review
 from tests.console.visits import with_token
 
 
 @pytest.fixture
 def client(outside):
     lobby = outside.lobby
-    return with_token(create_app(lobby.folder, lobby.policy, routers=[feed.router]), lobby.context(), "viewer")
+    return with_token(create_app(lobby.folder, lobby.policy), lobby.context(), "viewer")
 
 
 def test_a_reader_with_a_cursor_gets_every_change_once_and_in_order(outside, client):
@@ -28,8 +27,8 @@ def test_a_reader_with_a_cursor_gets_every_change_once_and_in_order(outside, cli
         (tailgate, "withdrawn"),
     ]
     assert (read[0]["id"], read[0]["zone"], read[0]["time"]) == ("4711", "north", "2026-02-02T03:40:00+01:00")
-    hold(lobby.context(), theft, "police")
-    assert [each["change"] for each in client.get(f"/api/v1/feed?after={cursor}").json()["changes"]] == ["held"]
+    review(lobby.context(), [theft], "confirmed", "open")
+    assert [each["change"] for each in client.get(f"/api/v1/feed?after={cursor}").json()["changes"]] == ["confirmed"]
 
 
 def test_a_cursor_from_another_store_is_refused_rather_than_left_to_starve(client):
