@@ -126,6 +126,8 @@ def overdue_strangers(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int]:
 
     query = f"""SELECT id FROM tracks LEFT JOIN track_verdicts AS v ON v.track = id
         WHERE stored_s < :stranger AND v.badge IS NULL
+        AND ({HAS_FACE_SQL} OR NOT EXISTS (SELECT 1 FROM swipe_verdicts WHERE swipe_verdicts.track = id)
+                               AND NOT EXISTS (SELECT 1 FROM alerts WHERE alerts.track = id))
         AND id NOT IN ({FOLLOWED_SQL}) AND coalesce(person, '') NOT IN ({FOLLOWED_PEOPLE_SQL})
         AND NOT EXISTS (SELECT 1 FROM overdue_logs WHERE zone = tracks.zone AND tracks.end_s + {REACH_S} > since_s)
         AND NOT EXISTS (SELECT 1 FROM signals WHERE zone = tracks.zone AND kind = 'swipe'
@@ -134,9 +136,7 @@ def overdue_strangers(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[int]:
             WHERE s.observation = v.observation AND {near("s.delay_s")} AND {learnable})
         AND NOT EXISTS (SELECT 1 FROM signals WHERE zone = tracks.zone AND kind = 'wifi'
             AND start_s BETWEEN tracks.start_s - {LONGEST_SESSION_S} AND tracks.end_s
-            AND end_s >= tracks.start_s AND {learnable})
-        AND ({HAS_FACE_SQL} OR NOT EXISTS (SELECT 1 FROM alerts WHERE alerts.track = id)
-                               AND NOT EXISTS (SELECT 1 FROM swipe_verdicts WHERE swipe_verdicts.track = id))"""
+            AND end_s >= tracks.start_s AND {learnable})"""
     return column(db, query, cutoffs)
 
 
@@ -145,9 +145,9 @@ def unowned_near_swipes(db: sqlite3.Connection, cutoffs: Cutoffs) -> list[Unowne
     query = f"""SELECT id, observation, camera, stored_s < :unlisted AND {HAS_FACE_SQL}, {alerted_sql("id")}
         FROM track_verdicts JOIN tracks ON id = track WHERE badge IS NULL AND observation IN (
             SELECT observation FROM track_verdicts AS v JOIN tracks ON id = v.track WHERE badge IS NULL
-            AND stored_s < :unlisted AND EXISTS (SELECT 1 FROM swipe_verdicts JOIN signals ON signals.id = signal
-                                                 WHERE observation = v.observation AND NOT {LEARNABLE_SQL})
-            AND {HAS_FACE_SQL})"""
+            AND stored_s < :unlisted AND {HAS_FACE_SQL} AND EXISTS (
+                SELECT 1 FROM swipe_verdicts JOIN signals ON signals.id = signal
+                WHERE observation = v.observation AND NOT {LEARNABLE_SQL}))"""
     return [UnownedTrack(*row) for row in db.execute(query, cutoffs)]
 
 

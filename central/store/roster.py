@@ -99,7 +99,7 @@ def set_overridden_rows(db: sqlite3.Connection, rows: dict[RowKey, RosterRow | N
 
 def holders_of(db: sqlite3.Connection, badge: str) -> dict[BadgePeriod, HolderKey]:
     """The ID's holders, oldest first. Time outside the roster's dates is an unnamed holder's only if it was used."""
-    rows = db.execute(f"SELECT {ROW_COLUMNS} FROM roster WHERE badge = ?", (checked_id(badge),))
+    rows = db.execute(f"SELECT {ROW_COLUMNS} FROM roster WHERE badge = ?", (badge,))
     divided = divide(badge, [RosterRow(*row) for row in rows])
     held = [
         period for period, holder in divided.items() if holder != period or len(divided) == 1 or _was_used(db, period)
