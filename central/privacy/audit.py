@@ -57,8 +57,6 @@ def read_audit(
 ) -> list[AuditEntry]:
     """Return entries newest first: all of them, or those that are about any of some IDs or by one actor."""
     db, hasher = context.db, site_hasher(context.db)
-    if isinstance(badges, str):
-        badges = [badges] if badges else None
     known = {hasher(badge): badge for badge in listed_badges(db)}
     subjects = None if badges is None else [hasher(badge) for badge in badges[:MOST_IDS]]
     found = []

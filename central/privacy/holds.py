@@ -2,7 +2,7 @@
 
 from central.privacy.audit import AuditContext
 from central.privacy.subjects import NotFoundError
-from central.store.alerts import drop_hold, log_change, put_hold, swiped_badges
+from central.store.alerts import drop_hold, log_change, put_hold
 from central.store.audit import badges_in_incident
 from central.store.database import transaction
 from protocol.errors import InputError
@@ -26,11 +26,6 @@ def release(context: AuditContext, alert: str) -> None:
 
 def record_incident(context: AuditContext, action: str, alert: str) -> None:
     """Put an action on an alert in the audit trail of everyone in its incident."""
-    context.record_for_each(action, [alert_badge(context, alert), *badges_in_incident(context.db, alert)], alert)
-
-
-def alert_badge(context: AuditContext, alert: str) -> str | None:
-    """The ID that an alert is about, if any, for the audit log."""
-    if not (badges := swiped_badges(context.db, alert)):
+    if (badges := badges_in_incident(context.db, alert)) is None:
         raise NotFoundError("There is no such alert. It may have expired or been erased.")
-    return badges[0]
+    context.record_for_each(action, badges, alert)

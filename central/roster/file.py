@@ -1,6 +1,5 @@
 """Read a roster file, which names IDs, groups a person's IDs and dates reissued cards."""
 
-import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -36,12 +35,6 @@ COLUMNS = Columns(
     required=["id"],
     advice="Head the columns id, name, person, from and until",
 )
-
-
-def load_roster(db: "sqlite3.Connection", path: Path | None, timezone: ZoneInfo) -> list[str]:
-    from central.operations import roster
-
-    return roster.load_roster(db, path, timezone)
 
 
 def read_roster(path: Path, timezone: ZoneInfo) -> list[RosterRow]:

@@ -19,7 +19,6 @@ OBSERVATION_SQL = "(SELECT observation FROM track_verdicts JOIN alerts USING (tr
 OWNER_SQL = """(SELECT track FROM identities JOIN candidates USING (badge, since_s) WHERE badge = alerts.badge
     AND state = 'linked' AND since_s = (SELECT max(since_s) FROM identities WHERE badge = alerts.badge
                                         AND since_s <= alerts.time_s) ORDER BY rank)"""
-_CHANGES_SQL = "SELECT revision, alert, time_s, change, ground, kind, severity FROM alert_changes"
 
 
 class AlertChange(NamedTuple):
@@ -58,22 +57,13 @@ def log_change(db: sqlite3.Connection, alert: str, change: Change, now_s: float,
 
 
 def changes_after(db: sqlite3.Connection, cursor: int, limit: int) -> list[AlertChange]:
-    rows = db.execute(f"{_CHANGES_SQL} WHERE revision > ? ORDER BY revision LIMIT ?", (cursor, limit))
-    return [AlertChange(*row) for row in rows]
-
-
-def changes_of(db: sqlite3.Connection, alert: str) -> list[AlertChange]:
-    return [AlertChange(*row) for row in db.execute(f"{_CHANGES_SQL} WHERE alert = ? ORDER BY revision", (alert,))]
+    query = f"SELECT {', '.join(AlertChange._fields)} FROM alert_changes WHERE revision > ? ORDER BY revision LIMIT ?"
+    return [AlertChange(*row) for row in db.execute(query, (cursor, limit))]
 
 
 def pin_owner(db: sqlite3.Connection, alert: str) -> None:
     """Note the face that a wrong face was compared with, so that it outlasts the profile."""
     db.execute(f"UPDATE alerts SET owner_track = {OWNER_SQL} WHERE name = ? AND owner_track IS NULL", (alert,))
-
-
-def swiped_badges(db: sqlite3.Connection, alert: str) -> list[str | None]:
-    """The ID that an alert is about, as a list that is empty if there is no such alert."""
-    return column(db, "SELECT badge FROM alerts WHERE name = ?", (alert,))
 
 
 def put_hold(db: sqlite3.Connection, alert: str, reason: str, actor: str, now_s: float) -> None:

@@ -43,15 +43,13 @@ def badges_of_tracks(db: sqlite3.Connection, tracks: Iterable[int]) -> list[str]
     return column(db, query, (listed(tracks),))
 
 
-def badges_in_incident(db: sqlite3.Connection, alert: str) -> list[str]:
-    """The IDs that were swiped in the observations of an alert's incident, and those that its faces own."""
+def badges_in_incident(db: sqlite3.Connection, alert: str) -> list[str | None] | None:
+    """The IDs that were swiped in an alert's incident, and those that its faces own. None: there is no such alert."""
     query = """WITH seen AS (SELECT observation, alerts.badge FROM alerts LEFT JOIN track_verdicts USING (track)
                              WHERE name = ?1 OR incident = (SELECT incident FROM alerts WHERE name = ?1))
-        SELECT badge FROM (
-            SELECT badge FROM seen UNION SELECT v.badge FROM seen JOIN track_verdicts AS v USING (observation)
-            UNION SELECT s.badge FROM seen JOIN swipe_verdicts USING (observation) JOIN signals AS s ON id = signal)
-        WHERE badge != ''"""
-    return column(db, query, (alert,))
+        SELECT badge FROM seen UNION SELECT v.badge FROM seen JOIN track_verdicts AS v USING (observation)
+        UNION SELECT s.badge FROM seen JOIN swipe_verdicts USING (observation) JOIN signals AS s ON id = signal"""
+    return column(db, query, (alert,)) or None
 
 
 def listed_badges(db: sqlite3.Connection) -> list[str]:

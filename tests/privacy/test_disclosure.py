@@ -67,7 +67,10 @@ def test_an_id_that_is_not_linked_exports_no_face(lobby):
     candidate = lobby.face(0, "p")
     lobby.swipe(0, "card", candidate)
     lobby.identity("card", "learning", [candidate])
-    assert zipfile.ZipFile(io.BytesIO(person_archive(lobby.context(), "card", None))).namelist() == ["person.json"]
+    assert zipfile.ZipFile(io.BytesIO(person_archive(lobby.context(), "card", None))).namelist() == [
+        "person.html",
+        "person.json",
+    ]
 
 
 def test_whoever_used_a_card_after_its_return_is_not_in_its_holders_export(lobby):
