@@ -86,6 +86,19 @@ def test_the_report_opens_with_the_summary_and_links_to_the_video(db, tmp_path):
     assert "About 90% of its thefts would be caught. Light the door." in page
 
 
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ("refused = 1", "its owner&#39;s, and was refused"),
+        ("lost = 1", "after it was marked lost"),
+        ("badge = NULL", "a holder who has been erased"),
+    ],
+)
+def test_a_wrong_face_says_what_became_of_the_card(db, tmp_path, change, words):
+    db.execute(f"UPDATE alerts SET {change} WHERE kind = 'wrong-face'")
+    assert words in written(db, tmp_path, "report.html")
+
+
 def test_a_shared_card_is_shown_as_such(db, tmp_path):
     db.execute("UPDATE identities SET state = 'shared', person = NULL WHERE badge = ?", (badge(2),))
     assert [row[1] for row in written(db, tmp_path, "identities.csv") if row[0] == badge(2)] == ["shared"]
@@ -117,7 +130,7 @@ def test_the_report_shows_the_evidence_and_fetches_nothing(db, tmp_path):
 
 
 def test_a_long_section_is_cut_and_says_so(db, tmp_path, monkeypatch):
-    monkeypatch.setitem(report.MOST, "cards", 5)
+    monkeypatch.setattr(report, "MOST_CARDS", 5)
     page = written(db, tmp_path, "report.html")
     assert page.count("Who was there") == 5 and "Showing 5 of 12" in page
 
