@@ -92,7 +92,7 @@ def watch_clips(
 
 
 def _probe_apart(paths: Sequence[Path]) -> Iterable[Recording]:
-    """Opening a file decodes its first frames, so it too happens in a worker, where a crash loses that file alone."""
+    """Opening a file runs native code on it, so it too happens in a worker, where a crash loses that file alone."""
     return map_over_cores(_probe, paths, lambda _: None, lambda path: Recording(path, problem=_loss(path)))
 
 

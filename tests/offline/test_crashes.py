@@ -20,7 +20,7 @@ resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 import edge.video.recordings.{module} as module
 opened = module.open_video
-module.open_video = lambda path: os.kill(os.getpid(), signal.SIGSEGV) if "05" in path.name else opened(path)
+module.open_video = lambda path, **given: signal.raise_signal(11) if "05" in path.name else opened(path, **given)
 """
 
 

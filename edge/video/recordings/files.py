@@ -28,12 +28,14 @@ NOT_VIDEO = "not a video file, or its start is damaged. Give a video such as MP4
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[InputContainer]:
-    head = _head(path)
+def open_video(path: Path, *, for_times: bool = False) -> Iterator[InputContainer]:
+    """FFmpeg decodes a file's first frames as it opens it. `for_times` spares an MP4 that, since its index has them."""
+    is_mp4 = _head(path).endswith(b"ftyp")
+    options = {"format_whitelist": CONTAINERS} | ({"codec_whitelist": "none"} if is_mp4 and for_times else {})
     try:
-        container = av.open(f"file:{path}", options={"format_whitelist": CONTAINERS}, metadata_errors="replace")
+        container = av.open(f"file:{path}", options=options, metadata_errors="replace")
     except av.FFmpegError as error:
-        raise InputError(f"{path}: {NO_INDEX if head.endswith(b'ftyp') else NOT_VIDEO}") from error
+        raise InputError(f"{path}: {NO_INDEX if is_mp4 else NOT_VIDEO}") from error
     with container:
         if not container.streams.video or container.streams.video[0].codec_context is None:
             raise InputError(f"{path}: the file holds no video that can be decoded. Export it as H.264 in MP4.")
@@ -45,7 +47,7 @@ def open_video(path: Path) -> Iterator[InputContainer]:
 def probe(path: Path) -> Recording:
     """What a file declares about itself. Its start is left to be decided."""
     try:
-        with open_video(path) as container:
+        with open_video(path, for_times=True) as container:
             return Recording(path, duration_s=duration_s(container), created_s=_created_s(container))
     except InputError as error:
         return Recording(path, problem=str(error))
