@@ -7,9 +7,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import get_args
+from unittest.mock import patch
 from urllib.request import ProxyHandler, Request, build_opener
 
 from benchmarks.campus import FULL, HUNDREDTH, POLICY, TENTH, stored
@@ -19,11 +22,13 @@ from central.config.daemon import CentralSettings
 from central.console.app import create_app
 from central.console.guard import COOKIE
 from central.console.server import serve
-from central.documents.environment import link
+from central.monitoring.health import DoorHealth, SiteHealth
 from central.operations import accounts
 from central.privacy.audit import AuditContext
 from central.privacy.retention import DAY_S, expire
-from central.store.database import FILE_NAME, open_store
+from central.store.database import FILE_NAME, open_store, transaction
+from central.store.rebuilds import read_doors
+from central.store.search import EntryState
 
 REPEATS = 5
 PASSWORD = "only for this copy"
@@ -44,32 +49,51 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
 
 def _pages(context: AuditContext) -> Iterator[Figure]:
+    """As at the end of the campus's last day, with every ID named and every alert still open."""
+    db = context.db
+    (now_s,) = db.execute("SELECT max(end_s) FROM tracks").fetchone()
+    with transaction(db):
+        named = "SELECT DISTINCT badge, 0, 'Hôlder ' || hex(badge) || ' Surname', '' FROM identities"
+        db.execute(f"INSERT OR IGNORE INTO roster (badge, since_s, name, holder) {named}")
+        db.execute("INSERT OR IGNORE INTO consents (badge, since_s) SELECT badge, 0 FROM identities")
+    doors = [DoorHealth(zone=door.zone, state="protected", counts_bodies=True) for door in read_doors(db)]
+    app = create_app(context.folder, POLICY, health=lambda: SiteHealth(doors=tuple(doors)))
     accounts.add_user(context, "admin", "admin", PASSWORD)
-    headers = {"Cookie": f"{COOKIE}={accounts.sign_in(context, 'admin', PASSWORD, '')}"}
-    with serve(create_app(context.folder, POLICY), CentralSettings(listen="127.0.0.1:0")) as url:
+    headers = {"Cookie": f"{COOKIE}={accounts.sign_in(replace(context, now_s=now_s), 'admin', PASSWORD, '')}"}
+    with serve(app, CentralSettings(listen="127.0.0.1:0")) as url, patch("central.console.guard.time") as clock:
+        clock.time.return_value = now_s
+        opener = build_opener(ProxyHandler({}))
 
         def load_ms(address: str) -> float:
-            request = Request(url + address, headers=headers)
-            return 1000 * _wall_s(lambda: build_opener(ProxyHandler({})).open(request).read())
+            return 1000 * _wall_s(lambda: opener.open(Request(url + address, headers=headers)).read())
 
-        for page, addresses in _addresses(context.db).items():
+        for page, addresses in _addresses(db, context.local(now_s - 9 * DAY_S).date()).items():
             yield Figure(page, median(map(load_ms, addresses)), "ms")
 
 
-def _addresses(db: sqlite3.Connection) -> dict[str, list[str]]:
-    """For pages about one thing, several different ones, the busiest IDs among them."""
+def _addresses(db: sqlite3.Connection, day: date) -> dict[str, list[str]]:
+    """For pages about one thing, several different ones, the busiest IDs among them. Many searches find nothing."""
     busiest = "FROM identities WHERE state = 'linked' ORDER BY observations DESC"
     subjects = {
-        ("/person", "id"): f"SELECT badge {busiest}",
-        ("/erase", "id"): f"SELECT badge {busiest}",
-        ("/journeys", "person"): f"SELECT person {busiest}",
-        ("/track", "track"): "SELECT name FROM tracks ORDER BY name",
-        ("/alert", "alert"): "SELECT name FROM alerts ORDER BY name",
+        "/person?id=": f"SELECT badge {busiest}",
+        "/erase?id=": f"SELECT badge {busiest}",
+        "/journeys?person=": f"SELECT person {busiest}",
+        "/track?track=": "SELECT name FROM tracks ORDER BY name",
+        "/track?track=&of=stranger": "SELECT name FROM tracks WHERE id IN (SELECT track FROM alerts) ORDER BY name",
+        "/alert?alert=": "SELECT name FROM alerts ORDER BY name",
     }
-    lists = ("/", "/people", "/people?q=12", "/alerts", "/alerts?status=held", "/corrections", "/consent", "/audit")
+    window = f"door=door-01&day={day}&from_time=08:00&to_time=08:10"
+    entries = (window, "page=100", "from_time=03:00&to_time=03:10", "kind=covered", "kind=swipe&state=refused")
+    entries += ("door=door-01&kind=swipe", *(f"door=door-01&state={state}" for state in get_args(EntryState)))
+    lists = (
+        *("/", "/doors", "/entries", *(f"/entries?{query}" for query in entries)),
+        *("/alerts", "/alerts?page=20", "/alerts?status=held", f"/alerts?{window}", "/api/v1/inbox/summary"),
+        *("/people", "/people?q=12", "/people?q=surname+holder", "/corrections", "/report"),
+        *("/consent", "/consent?q=surname", "/roster", "/roster?q=surname", "/audit", "/audit?q=surname"),
+    )
     return {address: [address] * REPEATS for address in lists} | {
-        path: [link(path, **{key: value}) for (value,) in db.execute(f"{query} LIMIT {REPEATS}")]
-        for (path, key), query in subjects.items()
+        page: [page.replace("=", f"={value}", 1) for (value,) in db.execute(f"{query} LIMIT {REPEATS}")]
+        for page, query in subjects.items()
     }
 
 
