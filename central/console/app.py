@@ -2,11 +2,11 @@
 
 import logging
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -31,9 +31,7 @@ def create_app(
     *,
     health: Callable[[], SiteHealth] = SiteHealth,
     metrics: Callable[[], bytes] | None = None,
-    routers: Sequence[APIRouter] = (),
 ) -> FastAPI:
-    """`routers` are served behind the same guard."""
     app = FastAPI(title="Doorsight", version=version("doorsight"), openapi_url=None, redirect_slashes=False)
     app.state.health = health
     app.middleware("http")(Guard(state, policy))
@@ -45,7 +43,6 @@ def create_app(
         uploads.router,
         api.router,
         feed.router,
-        *routers,
     ):
         app.include_router(router)
     app.get(HEALTH_PATH, include_in_schema=False)(lambda: PlainTextResponse("ok"))

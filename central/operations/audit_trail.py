@@ -1,7 +1,9 @@
 """Search the audit log by name, and say in words what each entry is about."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
 
 from central.documents.environment import ALERT_TITLES, CORRECTION_TITLES
 from central.operations.alerts import views
@@ -10,6 +12,7 @@ from central.operations.people import find_holders
 from central.privacy.audit import AuditContext, AuditEntry, read_audit
 from central.store.corrections import corrected_tracks
 from central.store.passages import find_track, of_person
+from central.store.roster import holder_name, period_at
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class TrailEntry(AuditEntry):
     about: str  # the detail, in words
     alert: str | None  # these two only while they are kept
     track: str | None
+    held_on: datetime | None  # a time at which the person concerned held the ID, if the log can tell
 
 
 def search(context: AuditContext, text: str, badge: str, page: int) -> list[TrailEntry]:
@@ -25,23 +29,33 @@ def search(context: AuditContext, text: str, badge: str, page: int) -> list[Trai
     if text := text.strip():
         badges = [text, *(found.row.badge for found in find_holders(context, text))]
     entries = read_audit(context, badges, *page_window(page), actor=text.casefold())
-    return [
-        TrailEntry(**vars(entry), about=about, alert=alert, track=track)
-        for entry in entries
-        for about, alert, track in [_about(context, entry.detail)]
-    ]
+    return [_named(context, _described(context, entry)) for entry in entries]
 
 
-def _about(context: AuditContext, detail: str) -> tuple[str, str | None, str | None]:
-    if re.fullmatch(r"a[0-9a-f]{16,}", detail):
-        for alert in views(context, [detail]):
-            return f"{ALERT_TITLES[alert.kind]} at {alert.zone}, {alert.time:%Y-%m-%d %H:%M:%S}", alert.alert, None
-        return "An alert that is no longer kept", None, None
-    if not (subject := _subject(context, detail)):
-        return detail, None, None
-    for passage in passage_list(context, subject[1]):
-        return f"{subject[0]} at {passage.zone}, {passage.time:%Y-%m-%d %H:%M:%S}", None, passage.track
-    return f"{subject[0]} that is no longer kept", None, None
+def _described(context: AuditContext, entry: AuditEntry) -> TrailEntry:
+    described = partial(TrailEntry, **vars(entry), alert=None, track=None, held_on=None)
+    if re.fullmatch(r"a[0-9a-f]{20}", entry.detail):
+        for alert in views(context, [entry.detail]):
+            about = f"{ALERT_TITLES[alert.kind]} at {alert.zone}, {alert.time:%Y-%m-%d %H:%M:%S}"
+            return described(about=about, alert=alert.alert, held_on=alert.time)
+        return described(about="An alert that is no longer kept")
+    if not (subject := _subject(context, entry.detail)):
+        return described(about=entry.detail)
+    what, tracks = subject
+    for passage in passage_list(context, tracks):
+        about = f"{what} at {passage.zone}, {passage.time:%Y-%m-%d %H:%M:%S}"
+        return described(about=about, track=passage.track, held_on=passage.time)
+    return described(about=f"{what} that is no longer kept")
+
+
+def _named(context: AuditContext, entry: TrailEntry) -> TrailEntry:
+    """The log has only the ID. After a reissue, an entry about no passage may concern any holder so far."""
+    if not entry.id:
+        return entry
+    period = period_at(context.db, entry.id, (entry.held_on or entry.time).timestamp())
+    if period.since_s and not entry.held_on:
+        return replace(entry, name="")
+    return replace(entry, name=holder_name(context.db, period), held_on=entry.held_on or entry.time)
 
 
 def _subject(context: AuditContext, detail: str) -> tuple[str, list[int]] | None:

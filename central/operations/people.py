@@ -83,6 +83,7 @@ class Person:
     holder: Holder
     other_holders: list[Holder]
     other_ids: list[str]
+    other_ids_held_at: dict[str, datetime]  # for each, a time at which this person held it
     state: LinkState
     reason: str  # why it is not linked, and what is missing
     confidence: float
@@ -133,11 +134,14 @@ def chosen_period(context: AuditContext, badge: str, held_s: float | None) -> Ba
 def look_up(context: AuditContext, period: BadgePeriod) -> Person:
     context.record("look up", period.badge)
     row, swipes = directory.identity(context.db, period), directory.card_uses(context.db, period)
+    theirs = sorted(same_person(context.db, period))
+    others = {other.badge: _holder(context, other).held_at for other in theirs if other.badge != period.badge}
     return Person(
         id=period.badge,
         holder=_holder(context, period),
         other_holders=[_holder(context, other) for other in periods_of(context.db, period.badge) if other != period],
-        other_ids=sorted({other.badge for other in same_person(context.db, period)} - {period.badge}),
+        other_ids=list(others),
+        other_ids_held_at=others,
         state=row.state if row else "unseen",
         reason=row.reason if row else UNSEEN,
         confidence=row.confidence if row else 0,

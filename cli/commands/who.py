@@ -33,9 +33,12 @@ def _describe(person: "Person") -> list[str]:
     lines = [f"{person.id}  {person.holder.name}".rstrip()]
     if person.state == "linked":
         lines.append(f"Linked to a face, with confidence {min(person.confidence, 0.999):.3f}.")
+        if person.protection and person.protection.caught is not None:
+            lines.append(f"About {min(person.protection.caught, 0.99):.0%} of thefts of it would be caught.")
     else:
         lines.append(f"Not linked ({person.state}). {person.reason}")
         lines += [f"  Candidate: track {face.passage.track}, confidence {face.confidence:.2f}" for face in person.faces]
+    lines += [f"Marked {made.mark} by {made.made_by}." for made in person.marks]
     if person.other_ids:
         lines.append(f"The same person's other IDs: {', '.join(person.other_ids)}")
     lines += [f"Another holder: {other.name} (--held-on {other.held_on})" for other in person.other_holders]

@@ -149,6 +149,17 @@ def test_a_reissued_card_shows_each_holder_apart(app, lobby):
     assert [(row["name"], row["face"]) for row in api.get("/api/v1/people").json()] == [("Holder B", None)]
 
 
+def test_the_audit_log_names_no_later_holder_for_an_earlier_ones_alert(app, lobby):
+    lobby.roster("4711", "Holder A")
+    _, alert = stage_theft(lobby)
+    lobby.roster("4711", "Holder B", since_s=START_S + 3 * DAY_S)
+    api = with_token(app, lobby.context(), "admin")
+    api.get("/api/v1/alert", params={"alert": alert})
+    api.get("/api/v1/person?id=4711&held_on=2026-02-02")
+    entries = api.get("/api/v1/audit?q=holder a").json()
+    assert [(entry["name"], entry["alert"]) for entry in entries] == [("", None), ("Holder A", alert)]
+
+
 def test_openapi_describes_every_operation_and_its_token(app, lobby):
     description = with_token(app, lobby.context(), "viewer").get("/api/v1/openapi.json").json()
     operations = [operation for path in description["paths"].values() for operation in path.values()]
