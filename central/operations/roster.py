@@ -131,7 +131,8 @@ def _edit(context: AuditContext, rows: Mapping[RowKey, RosterRow | None]) -> Non
     for name, row in changes.items():
         if overridden.setdefault(name, current.get(name)) == row:
             del overridden[name]
-        context.record("edit roster", name[0], "removed" if row is None else _outcome(current.get(name), row))
+        badge, since_s = name
+        context.record("edit roster", badge, "removed" if row is None else _outcome(current.get(name), row), since_s)
     if changes:
         store.set_overridden_rows(context.db, overridden)
         store.set_rows(context.db, changes)

@@ -1,7 +1,7 @@
 """Record who did what to whom. IDs are kept as keyed hashes, so the log outlives an erasure."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from central.config.policy import Policy
 from central.privacy.hashing import site_hasher
 from central.store.audit import AuditRow, add_entry, entries, listed_badges
+from central.store.erasure import erased_spans
 from central.store.roster import holder_name, period_at
 
 MOST_IDS = 10_000  # in one search; SQLite limits the number of parameters
@@ -24,14 +25,10 @@ class AuditContext:
     actor: str
     now_s: float
 
-    def record(self, action: str, badge: str | None = None, detail: str = "") -> None:
+    def record(self, action: str, badge: str | None = None, detail: str = "", held_s: float | None = None) -> None:
+        """`held_s` says which holder of a reissued card is meant, if not today's."""
         subject = site_hasher(self.db)(badge) if badge else None
-        add_entry(self.db, AuditRow(self.now_s, self.actor, action, subject, detail))
-
-    def record_for_each(self, action: str, badges: Iterable[str | None], detail: str = "") -> None:
-        """Put an action in the trail of each person whom it concerns, or record it once if none has an ID."""
-        for badge in sorted({badge for badge in badges if badge}) or [""]:
-            self.record(action, badge, detail)
+        add_entry(self.db, AuditRow(self.now_s, self.actor, action, subject, detail, held_s))
 
     def local(self, time_s: float) -> datetime:
         return datetime.fromtimestamp(round(time_s, 3), self.policy.timezone)
@@ -47,7 +44,7 @@ class AuditEntry:
     actor: str
     action: str
     id: str | None  # None also once the ID has been erased or has expired
-    name: str  # of that ID's holder at the time
+    name: str  # of the holder concerned
     id_hash: str | None
     detail: str  # may be, or end in, the name of an alert or a track
 
@@ -62,7 +59,14 @@ def read_audit(
     found = []
     for number, row in entries(db, subjects, actor, limit, offset).items():
         badge = known.get(row.hash) if row.hash else None
-        name = holder_name(db, period_at(db, badge, row.time_s)) if badge else ""
+        name = _holder_name(db, badge, row) if badge else ""
         time, subject = context.local(row.time_s), row.hash.hex() if row.hash else None
         found.append(AuditEntry(number, time, row.actor, row.action, badge, name, subject, row.detail))
     return found
+
+
+def _holder_name(db: sqlite3.Connection, badge: str, row: AuditRow) -> str:
+    """An erased holder's entries must not go by the name of the card's other holder."""
+    if any(since_s <= row.subject_s < until_s for since_s, until_s in erased_spans(db, row.hash or b"")):
+        return ""
+    return holder_name(db, period_at(db, badge, row.subject_s))

@@ -141,7 +141,7 @@ def _withdraw(context: AuditContext, register: ConsentRegister, holder: HolderKe
     hasher = site_hasher(context.db)
     end_consents(context.db, register, holder, context.now_s)
     for period, held_s in _last_held(register, holder, context.now_s).items():
-        context.record("withdraw", period.badge)
+        context.record("withdraw", period.badge, held_s=held_s)
         entry = ledger.WithdrawalEntry(hasher.key, hasher(period.badge), held_s)
         finish_entries(context.db, [ledger.append(context.folder, entry)])
 
@@ -223,7 +223,7 @@ def _save(context: AuditContext, register: ConsentRegister, holder: HolderKey, r
     changed = [row for row in rows if row not in register.valid(holder)]
     store.put_consents(context.db, changed)
     for row in changed:
-        context.record("consent", row.badge, f"from {context.local(row.since_s).date()}")
+        context.record("consent", row.badge, f"from {context.local(row.since_s).date()}", row.since_s)
         later = {badge for badge, time_s in register.withdrawals[holder].items() if row.since_s <= time_s}
         store.drop_withdrawals(context.db, later - {row.badge})
     mark_decided(context.db)

@@ -22,7 +22,7 @@ def disclose(
     db = context.db
     periods = find_subject(db, badge, held_s, also)
     for period in periods:
-        context.record("export person", period.badge)
+        context.record("export person", period.badge, held_s=min(context.now_s, period.until_s - 1))
     found = sections(db, periods, find_tracks(db, periods).sure)
     found["accesses"] = [access for period in periods for access in _accesses(context, period)]
     pictures = {}
@@ -38,9 +38,11 @@ def disclose(
 
 
 def _accesses(context: AuditContext, period: BadgePeriod) -> list[Record]:
-    rows = reversed(entries(context.db, [site_hasher(context.db)(period.badge)], "", -1, 0).values())
+    subject = site_hasher(context.db)(period.badge)
     return [
-        {"time_s": row.time_s, "action": row.action} for row in rows if period.since_s <= row.time_s < period.until_s
+        {"time_s": row.time_s, "action": row.action}
+        for row in reversed(entries(context.db, [subject], "", -1, 0).values())
+        if period.since_s <= row.subject_s < period.until_s
     ]
 
 

@@ -79,8 +79,8 @@ def erase(context: AuditContext, badge: str, held_s: float | None = None, also: 
         entry = _entry(db, traces, context.now_s)
         name = ledger.append(context.folder, entry)
         _delete(db, traces, entry)
-        for erased in summary.ids:
-            context.record("erase", erased, f"{summary.tracks} tracks, {summary.signals} signals")
+        for period in traces.periods:
+            context.record("erase", period.badge, f"{summary.tracks} tracks, {summary.signals} signals", period.since_s)
     _finish(db, {name})
     return replace(summary, faces=[], doubtful_faces=[])
 

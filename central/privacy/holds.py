@@ -3,7 +3,7 @@
 from central.privacy.audit import AuditContext
 from central.privacy.subjects import NotFoundError
 from central.store.alerts import drop_hold, log_change, put_hold
-from central.store.audit import badges_in_incident
+from central.store.audit import holders_in_incident
 from central.store.database import transaction
 from protocol.errors import InputError
 
@@ -26,6 +26,7 @@ def release(context: AuditContext, alert: str) -> None:
 
 def record_incident(context: AuditContext, action: str, alert: str) -> None:
     """Put an action on an alert in the audit trail of everyone in its incident."""
-    if (badges := badges_in_incident(context.db, alert)) is None:
+    if not (holders := holders_in_incident(context.db, alert)):
         raise NotFoundError("There is no such alert. It may have expired or been erased.")
-    context.record_for_each(action, badges, alert)
+    for badge in sorted(filter(None, holders)) or [""]:
+        context.record(action, badge, alert, holders.get(badge))

@@ -1,10 +1,10 @@
 """The audit log, and the key of its hashes."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from central.store.lists import among, column, listed
+from central.store.lists import column
 from central.store.roster import SOUND_ID_SQL
 
 
@@ -14,6 +14,11 @@ class AuditRow(NamedTuple):
     action: str
     hash: bytes | None
     detail: str
+    held_s: float | None = None  # when the person concerned held the ID, if not at time_s
+
+    @property
+    def subject_s(self) -> float:
+        return self.time_s if self.held_s is None else self.held_s
 
 
 def site_key(db: sqlite3.Connection) -> bytes:
@@ -21,7 +26,7 @@ def site_key(db: sqlite3.Connection) -> bytes:
 
 
 def add_entry(db: sqlite3.Connection, entry: AuditRow) -> None:
-    db.execute("INSERT INTO audit (time_s, actor, action, hash, detail) VALUES (?, ?, ?, ?, ?)", entry)
+    db.execute("INSERT INTO audit (time_s, actor, action, hash, detail, held_s) VALUES (?, ?, ?, ?, ?, ?)", entry)
 
 
 def entries(
@@ -31,25 +36,24 @@ def entries(
     tests = [f"hash IN ({', '.join('?' * len(subjects or ()))})", *["actor IN (?, 'shell:' || ?)"] * bool(actor)]
     chosen = "" if subjects is None and not actor else f"WHERE {' OR '.join(tests)}"
     rows = db.execute(
-        f"SELECT id, time_s, actor, action, hash, detail FROM audit {chosen} ORDER BY id DESC LIMIT ? OFFSET ?",
+        f"SELECT id, {', '.join(AuditRow._fields)} FROM audit {chosen} ORDER BY id DESC LIMIT ? OFFSET ?",
         (*(subjects or ()), *[actor, actor] * bool(actor), limit, offset),
     )
     return {number: AuditRow(*entry) for number, *entry in rows}
 
 
-def badges_of_tracks(db: sqlite3.Connection, tracks: Iterable[int]) -> list[str]:
-    """The IDs that these faces own."""
-    query = f"SELECT DISTINCT badge FROM track_verdicts WHERE badge NOT NULL AND track {among()}"
-    return column(db, query, (listed(tracks),))
+def holders_in_incident(db: sqlite3.Connection, alert: str) -> dict[str | None, float]:
+    """The IDs that were swiped in an alert's incident and those that its faces own, each with a time in it.
 
-
-def badges_in_incident(db: sqlite3.Connection, alert: str) -> list[str | None] | None:
-    """The IDs that were swiped in an alert's incident, and those that its faces own. None: there is no such alert."""
-    query = """WITH seen AS (SELECT observation, alerts.badge FROM alerts LEFT JOIN track_verdicts USING (track)
+    Nothing means that there is no such alert.
+    """
+    query = """WITH seen AS (SELECT observation, alerts.badge, time_s FROM alerts LEFT JOIN track_verdicts USING (track)
                              WHERE name = ?1 OR incident = (SELECT incident FROM alerts WHERE name = ?1))
-        SELECT badge FROM seen UNION SELECT v.badge FROM seen JOIN track_verdicts AS v USING (observation)
-        UNION SELECT s.badge FROM seen JOIN swipe_verdicts USING (observation) JOIN signals AS s ON id = signal"""
-    return column(db, query, (alert,)) or None
+        SELECT badge, time_s FROM seen
+        UNION SELECT v.badge, time_s FROM seen JOIN track_verdicts AS v USING (observation)
+        UNION SELECT s.badge, start_s FROM seen JOIN swipe_verdicts USING (observation)
+        JOIN signals AS s ON id = signal"""
+    return dict(db.execute(query, (alert,)).fetchall())
 
 
 def listed_badges(db: sqlite3.Connection) -> list[str]:

@@ -26,7 +26,8 @@ SECTIONS = {
         FROM alerts LEFT JOIN reviews ON reviews.alert = name WHERE track {OWN_SQL}""",
     "corrections": f"""SELECT kind, name AS track, made_s, undone_s FROM corrections JOIN tracks ON tracks.id = track
         WHERE track {OWN_SQL}""",
-    "tracks": f"""SELECT name AS track, camera, zone, start_s, end_s, face, model, vector, filter, thumbnail
+    "tracks": f"""SELECT name AS track, camera, zone, coalesce(crossed_s, time_s) AS time_s, start_s, end_s,
+            face, model, vector, filter, thumbnail
         FROM tracks JOIN faces ON faces.track = id LEFT JOIN vectors ON vectors.track = id
         WHERE id {OWN_SQL} ORDER BY start_s""",
 }

@@ -63,6 +63,16 @@ def test_an_incident_is_in_the_audit_trail_of_everyone_in_it(lobby):
     assert len(read_audit(lobby.context(), [], 9, 0, actor="officer")) == 2
 
 
+def test_todays_work_on_an_old_holders_alert_is_in_their_export_and_not_the_next_holders(lobby):
+    lobby.roster("card", "Holder A")
+    lobby.roster("card", "Holder B", since_s=START_S + 5000)
+    record_incident(lobby.context(), "confirm", lobby.alert(lobby.face(0), "wrong-face", "card"))
+    assert read_audit(lobby.context(), None, 9, 0)[0].name == "Holder A"
+    records = [disclose(lobby.context(), "card", START_S + at_s)[0] for at_s in (0, 6000)]
+    actions = [[access["action"] for access in record["accesses"]] for record in records]
+    assert actions == [["confirm", "export person"], ["export person"]]
+
+
 def test_an_id_that_is_not_linked_exports_no_face(lobby):
     candidate = lobby.face(0, "p")
     lobby.swipe(0, "card", candidate)

@@ -65,6 +65,9 @@ CREATE TABLE roster_edits (
 CREATE INDEX roster_by_holder ON roster (holder);
 CREATE INDEX named_signals ON signals (badge, start_s, holder_name) WHERE holder_name != '';
 
+-- A time at which the person concerned held the ID, where that is not the time of the entry.
+ALTER TABLE audit ADD COLUMN held_s REAL;
+
 -- One row: the clock at the last pass of retention, and a leap of it that is not yet believed.
 CREATE TABLE retention_clock (last_s REAL, leap_s REAL NOT NULL, landed_s REAL NOT NULL) STRICT;
 INSERT INTO retention_clock (last_s, leap_s, landed_s) SELECT max(stored_s), 0, 0 FROM coverage;
