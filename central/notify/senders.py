@@ -15,7 +15,7 @@ from central.config.hours import Hours
 from central.export.manager import last_week_key, weekly_report
 from central.notify.channel import Channel, Subscription
 from central.notify.sentences import Notice, Phrasing
-from central.notify.webhook import Webhook
+from central.notify.webhook import DeliveryError, Webhook
 from central.store.deliveries import ChangedAlert
 from protocol.errors import InputError
 from protocol.health import OFF_STATES
@@ -29,6 +29,9 @@ GATHER_S = 1.5
 # After a message, more of the same waits this long, as does anything past MESSAGES_A_PAUSE. Raising it merges more.
 PAUSE_S = 30.0
 MESSAGES_A_PAUSE = 5
+# After this many failures in a row, each attempt is followed by one with nothing but the title and the link.
+FULL_ATTEMPTS = 3
+REFUSED = "This service would not take the message. The console has it."
 # Single messages to one step. Raising it clears a burst sooner, and sends what may have changed meanwhile.
 STEP_MESSAGES = 50
 
@@ -91,7 +94,7 @@ class AppriseSender:
         self._channel = Channel(f"notify {name}", db, central, wanted)
         self._phrasing = replace(phrasing, names=destination.names)
         self._service: AppriseService | None = None
-        self._pacer = Pacer()
+        self._pacer, self._failures = Pacer(), 0
 
     def step(self, now_s: float) -> None:
         alerts, periods = self._channel.due_alerts(now_s), self._channel.due_doors(now_s)
@@ -124,9 +127,17 @@ class AppriseSender:
         return self._service
 
     def _send(self, notice: Notice, page: str = "") -> None:
+        """Apprise does not tell an outage from a refusal of one message, which must not hold up the rest for ever."""
         service, self._service = self._open(), None  # after a failure the file is read again, in case it was mended
-        self.missed = service.send(notice, page)
-        self._service = service
+        try:
+            self.missed = service.send(notice, page)
+        except DeliveryError as refusal:
+            self._failures += 1
+            if self._failures < FULL_ATTEMPTS:
+                raise
+            service.send(Notice(notice.title, REFUSED, notice.link, notice.urgent))
+            self.missed = str(refusal)
+        self._service, self._failures = service, 0
 
 
 def open_service(destination: Destination) -> "AppriseService":

@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from central.notify.senders import MESSAGES_A_PAUSE, PAUSE_S
+from central.notify.senders import FULL_ATTEMPTS, MESSAGES_A_PAUSE, PAUSE_S, REFUSED
 from central.notify.webhook import DeliveryError
 from central.store.videos import store_video
 from protocol.settings import Broker
@@ -127,6 +127,18 @@ def test_messages_outlast_an_outage_of_days_and_a_restart(outside, web, url):
     assert alert in delivered
     assert "Door north: blind from Mon 2 Feb at 04:40 to Mon 2 Feb at 05:40. Box lobby was stopped." in doors
     assert "Door north: recovered on Mon 2 Feb at 05:40" in doors
+
+
+def test_a_message_that_is_always_refused_gives_way_to_its_link(outside, web, url):
+    alert, sender = theft(outside), outside.sender(url)
+    web.statuses = [400] * FULL_ATTEMPTS
+    for at_s in range(FULL_ATTEMPTS - 1):
+        with pytest.raises(DeliveryError):
+            run(sender, at_s)
+    for at_s in (100, 200):
+        run(sender, at_s)
+    assert texts(web)[FULL_ATTEMPTS:] == [f"{REFUSED}\nhttps://central.example.org/alert?alert={alert}"]
+    assert "400" in sender.missed
 
 
 def test_a_full_disk_does_not_repeat_a_message(outside, web, url):
