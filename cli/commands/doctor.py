@@ -1,9 +1,10 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cli.options import Config, Json
-from cli.terminal import print_table, printable
+from cli.options import Config, Json, Models
+from cli.terminal import note, print_table, printable
 
 app = typer.Typer()
 
@@ -32,3 +33,17 @@ def doctor(
     if as_json:
         print_table([asdict(check) for check in checks], as_json=True)
     raise typer.Exit(int(any(check.verdict == "fail" for check in checks)))
+
+
+@app.command()
+def aim(
+    config: Config,
+    camera: Annotated[str | None, typer.Option(help="The camera's name, if there are several.")] = None,
+    out: Annotated[Path, typer.Option(help="The page to write.")] = Path("aim.html"),
+    seconds: Annotated[float, typer.Option(min=1, max=3600, help="How long to watch.")] = 30,
+    models: Models = None,
+) -> None:
+    """Write a page that shows where people walk past a camera, for drawing its line and masks."""
+    from cli.doctor.aim import write_aim_page
+
+    note(f"Paths: {write_aim_page(config, camera, out, seconds, models)}. Open {out} in a browser.")

@@ -28,6 +28,8 @@ RELAXED_INTERVAL_S, NEAR_SIDE = 0.19, 0.045
 SURE_SCORE = 0.35
 # A box this close to the picture's edge, as a share of the picture, is cut by it.
 EDGE = 0.02
+# With more of a box behind someone, its width no longer says how far down its hidden feet are.
+OBSCURED_SHARE = 0.5
 COLOUR_BINS = 6
 _ROOTS = np.sqrt(np.arange(256) * 255).astype(np.uint8)  # so that dark clothes spread over several bins
 
@@ -67,8 +69,10 @@ class BodyDetection:
     def waypoint(self) -> Waypoint:
         x, y, width, height = self.box
         shins = (x, y + 0.8 * height, width, 0.2 * height)
-        hidden = y + height > (1 - EDGE) * self.size[1] or any(overlap(shins, other) > 0.5 for other in self.in_front)
-        return Waypoint.of_body(self.time_s, self.box, feet_seen=not hidden)
+        cut = y + height > (1 - EDGE) * self.size[1]
+        behind = any(overlap(shins, other) > 0.5 for other in self.in_front)
+        obscured = behind and not cut and self.occlusion > OBSCURED_SHARE
+        return Waypoint.of_body(self.time_s, self.box, feet_seen=not (cut or behind), obscured=obscured)
 
 
 class BodyScheduler:

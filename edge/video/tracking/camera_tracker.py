@@ -44,6 +44,10 @@ class CameraTracker:
         self.since_s = self.seen_s = self.blind_until_s = -math.inf
 
     @property
+    def occupied(self) -> bool:
+        return bool(self._tracker.people)
+
+    @property
     def resting(self) -> bool:
         """Nothing moved lately, no face is followed, and any body in view is where it was."""
         if self._scheduler is None or self.seen_s - self._scheduler.moved_s <= AWAKE_S or self._tracker.faces.tracklets:
@@ -66,8 +70,8 @@ class CameraTracker:
     def continues(self, picture: Picture) -> bool:
         """If not, call `finish` before `see`."""
         fits = self._scheduler is not None and self._scheduler.size == (picture.width, picture.height)
-        occupied = self._tracker.people and not self.resting
-        return fits and 0 < picture.time_s - self.seen_s <= (MAX_OCCUPIED_GAP_S if occupied else MAX_GAP_S)
+        moving = self.occupied and not self.resting
+        return fits and 0 < picture.time_s - self.seen_s <= (MAX_OCCUPIED_GAP_S if moving else MAX_GAP_S)
 
     def see(self, picture: Picture) -> list[Tracklet]:
         """Look at a picture that is wanted, and give the tracklets that it ends."""

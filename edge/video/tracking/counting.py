@@ -78,10 +78,7 @@ class PassageCounter:
 
     def _after_crossing(self, person: TrackedPerson, line: CountingLine) -> Iterator[Tracklet]:
         steps = person.steps
-        crossed_s = line.crossed_s(steps, from_arrival=person.arriving)
-        if crossed_s is None and person.arriving and line.crossed_unseen(steps, steps):
-            crossed_s = person.since_s
-        if crossed_s:
+        if crossed_s := line.crossed_s(steps, steps, from_arrival=person.arriving, to_departure=False):
             lately = [each for each in steps if each.time_s > self._now_s - OUTSIDE_S]
             stepped_back = not _is_missed(person, self._now_s) and line.is_back_outside(lately)
             if self._now_s - crossed_s < SETTLE_S and not stepped_back:
@@ -141,9 +138,7 @@ class PassageCounter:
         if not heads or _duration_s(heads) < _duration_s(steps) / 2:
             heads = until_cut_off(steps)
         if self._line:
-            crossed_s = self._line.crossed_s(steps, from_arrival=person.arriving, to_departure=gone)
-            if crossed_s is None and person.arriving and self._line.crossed_unseen(steps, heads):
-                crossed_s = min(times_s)
+            crossed_s = self._line.crossed_s(steps, heads, from_arrival=person.arriving, to_departure=gone)
             entering = crossed_s is not None
         else:
             crossed_s, entering = None, person.arriving and moves(heads, self._camera.entry)

@@ -22,9 +22,9 @@ GROWTH_SIDES = 2.0
 MIN_ENTRY_SIDES = 0.26
 # Feet this close to the line are on neither side. Raising it bears more swaying, and needs more floor beyond the line.
 DEAD_BAND_SIDES = 1.0
-# Someone who appears or vanishes this close to the line, and moves this far inwards, has come through a door on it.
-# Raising the first or lowering the second sees more of them, and counts more who only came near.
-THRESHOLD_SIDES, MIN_INWARD_SIDES = 1.5, 3.0
+# Someone who appears or vanishes this close to the line, and moves this far inwards in this time, has come through
+# a door on it. Loosening them sees more of those, and counts more who only came near.
+THRESHOLD_SIDES, MIN_INWARD_SIDES, THRESHOLD_S = 1.5, 2.0, 1.5
 # Someone who came in at the picture's side with their feet hidden must grow by this factor to have come over the line.
 MIN_APPROACH = 1.3
 CUT_OFF_LOOKS = 6
@@ -38,6 +38,7 @@ class Waypoint:
     side: float  # of the face, measured or inferred from the body
     feet: complex
     feet_seen: bool  # if not, `feet` is a guess
+    obscured: bool = False  # so much is hidden that the guess may be far too high in the picture
 
     @classmethod
     def of_face(cls, time_s: float, face: Face, side: float) -> "Waypoint":
@@ -45,11 +46,12 @@ class Waypoint:
         return cls(time_s, head, side, head + (BODY_HEIGHT - 1) * side * 1j, feet_seen=False)
 
     @classmethod
-    def of_body(cls, time_s: float, box: Box, *, feet_seen: bool) -> "Waypoint":
+    def of_body(cls, time_s: float, box: Box, *, feet_seen: bool, obscured: bool = False) -> "Waypoint":
         x, y, width, height = box
         side = max(width / BODY_WIDTH, height / BODY_HEIGHT)  # a body that is cut off below still has its width
         reach = height if feet_seen else max(height + DEAD_BAND_SIDES * side, BODY_HEIGHT * side * 0.8)
-        return cls(time_s, complex(x + width / 2, y + 0.8 * side), side, complex(x + width / 2, y + reach), feet_seen)
+        head, feet = (complex(x + width / 2, y + below) for below in (0.8 * side, reach))
+        return cls(time_s, head, side, feet, feet_seen, obscured)
 
     def position(self, width: int, height: int) -> Position:
         x, y, side = self.head.real / width, self.head.imag / height, self.side / height
@@ -98,47 +100,62 @@ class CountingLine:
         start, end = (complex(x * size[0], y * size[1]) for x, y in camera.line)
         return cls(start, end, size) if (DIRECTIONS[camera.entry] / (end - start)).imag > 0 else cls(end, start, size)
 
+    @property
+    def _upright(self) -> bool:
+        """If so, it hardly matters how far down the feet are."""
+        return abs(self.end.imag - self.start.imag) > abs(self.end.real - self.start.real)
+
     def side_of(self, waypoint: Waypoint) -> Literal["inside", "outside"] | None:
-        """None while the feet are on the line."""
+        """None while the feet are on the line, or may be on either side."""
+        if waypoint.obscured and not self._upright:
+            return None
         depth = self._depth(waypoint)
         return "inside" if depth > DEAD_BAND_SIDES else "outside" if depth < -DEAD_BAND_SIDES else None
 
     def is_back_outside(self, waypoints: Sequence[Waypoint]) -> bool:
-        """Hidden feet may be guessed too high or too low, which matters unless the line is upright."""
-        way = self.end - self.start
-        sure = abs(way.imag) > abs(way.real) or all(each.feet_seen for each in waypoints)
+        sure = self._upright or all(each.feet_seen for each in waypoints)
         return sure and {self.side_of(each) for each in waypoints} == {"outside"}
 
     def crossed_s(
-        self, waypoints: Sequence[Waypoint], *, from_arrival: bool, to_departure: bool = False
+        self, steps: Sequence[Waypoint], heads: Sequence[Waypoint], *, from_arrival: bool, to_departure: bool
     ) -> float | None:
         """When the feet first crossed inwards, between the line's ends.
 
-        A door hides people until they stand on its threshold, or from then on. So if the waypoints run from the
+        A door hides people until they stand on its threshold, or from then on. So if the steps run from the
         person's arrival in the picture, or to their departure, that end counts if it is on the line.
         """
-        sided = [(each, side) for each in waypoints if (side := self.side_of(each))]
+        sided = [(each, side) for each in steps if (side := self.side_of(each))]
         for (before, side), (after, next_side) in pairwise(sided):
             if (side, next_side) == ("outside", "inside") and (time_s := self._between(before, after)):
                 return time_s
-        first, last = waypoints[0], waypoints[-1]
-        if self._depth(last) - self._depth(first) > MIN_INWARD_SIDES:
-            for end in [first] * from_arrival + [last] * to_departure:
-                if abs(self._depth(end)) <= THRESHOLD_SIDES and self._spans(end.feet, end.side):
-                    return end.time_s
-        return None
+        if from_arrival and self._inward_from_line(steps) > MIN_INWARD_SIDES:
+            return steps[0].time_s
+        if to_departure and self._inward_from_line(steps[::-1]) < -MIN_INWARD_SIDES:
+            return steps[-1].time_s
+        only_inside = {side for _, side in sided} == {"inside"}
+        return sided[0][0].time_s if from_arrival and only_inside and self._came_unseen(steps[0], heads) else None
 
-    def crossed_unseen(self, steps: Sequence[Waypoint], heads: Sequence[Waypoint]) -> bool:
+    def _inward_from_line(self, steps: Sequence[Waypoint]) -> float:
+        """How far inwards they go straight after the first step, or 0 unless they appear there on the line."""
+        first = steps[0]
+        on_line = abs(self._depth(first)) <= THRESHOLD_SIDES and self._spans(first.feet, first.side)
+        if not on_line or first.obscured or (self._is_at_side(first) and not self._upright):
+            return 0.0
+        soon = [each for each in steps if abs(each.time_s - first.time_s) <= THRESHOLD_S]
+        return self._depth(soon[-1]) - self._depth(first)
+
+    def _came_unseen(self, first: Waypoint, heads: Sequence[Waypoint]) -> bool:
         """The line lies across the way to the camera, and they came from there with hidden feet, as in a queue."""
-        first, last, way = steps[0], steps[-1], self.end - self.start
-        if way.real < abs(way.imag) or first.feet_seen or min(self._depth(first), self._depth(last)) < 0:
+        if self._upright or self.end.real < self.start.real or first.feet_seen or self._depth(first) > BODY_HEIGHT:
             return False
-        margin = BODY_WIDTH * first.side / 2
-        if margin < first.head.real < self.size[0] - margin:  # they came out from behind someone
-            approached = moves(heads, "closer") or moves(heads, "down")
-        else:
+        if self._is_at_side(first):
             approached = max(each.side for each in heads) > MIN_APPROACH * heads[0].side
+        else:  # they came out from behind someone
+            approached = moves(heads, "closer") or moves(heads, "down")
         return approached and self._spans(first.feet, first.side)
+
+    def _is_at_side(self, waypoint: Waypoint) -> bool:
+        return min(waypoint.head.real, self.size[0] - waypoint.head.real) < BODY_WIDTH * waypoint.side / 2
 
     def _depth(self, waypoint: Waypoint) -> float:
         """How far inside the feet are, in sides. Negative outside."""
