@@ -24,8 +24,10 @@ AMPLE_CONTRAST, AMPLE_SHARPNESS = 12.0, 0.5
 COVER_FRONTAL, COVER_SPAN_PX = 0.6, 14
 # The landmark networks know only bare faces, and score nearly all of them higher. Raising it takes beards for masks.
 BARE_FIT = 0.85
-# Eyes or a lower forehead under this share of the cheeks' brightness are hidden. Raising it takes shadows for covers.
+# A part under this share of the skin's brightness is hidden. Raising it takes shadows for covers.
 HIDDEN_LEVEL = 0.5
+# Rows and columns in the left half of an aligned crop. The cheek is above any beard.
+FOREHEAD, EYE, CHEEK = np.s_[26:40, 30:46], np.s_[46:62, 27:49], np.s_[72:84, 28:46]
 
 
 @dataclass(frozen=True)
@@ -57,14 +59,14 @@ def assess(patch: Pixels, landmarks: Floats) -> Quality:
 def is_covered(crop: Pixels, quality: Quality, fit_score: float) -> bool:
     """Whether something hides part of an aligned face, such as a mask, a scarf, dark glasses or a low cap.
 
-    Either the landmark networks do not find the features that the detector expects, or the eyes or the band above the
-    brows are far darker than the cheeks. That is a ratio, so skin tone does not count, and both halves must show it,
-    so light from one side does not either.
+    Either the landmark networks do not find the features that the detector expects, or one part is far darker than
+    the skin beside it. That is a ratio, so skin tone does not count, and both halves must show it, so light from one
+    side does not either.
     """
     if quality.frontal < COVER_FRONTAL or quality.span_px < COVER_SPAN_PX:
         return False
     levels = grey(crop) + 4.0
     halves = np.stack([levels, levels[:, ::-1]])
-    cheeks = np.median(halves[:, 72:84, 28:46], axis=(1, 2))
-    bands = (np.quantile(band, 0.75, axis=(1, 2)) for band in (halves[:, 46:62, 27:49], halves[:, 26:40, 30:46]))
-    return fit_score < BARE_FIT or any((band < HIDDEN_LEVEL * cheeks).all() for band in bands)
+    forehead, eye, cheek = (np.quantile(halves[:, *part], (0.5, 0.75), axis=(1, 2)) for part in (FOREHEAD, EYE, CHEEK))
+    pairs = (eye, cheek), (forehead, cheek), (cheek, forehead)
+    return fit_score < BARE_FIT or any((part[1] < HIDDEN_LEVEL * skin[0]).all() for part, skin in pairs)
