@@ -1,12 +1,16 @@
 """What the agent and `doorsight run` ask of a camera, a log or a reader."""
 
 import threading
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from protocol.health import SourceHealth
 from protocol.messages import Event
+
+# More than can arrive at one door between two packets of video.
+REMEMBERED_SWIPES = 64
 
 
 @dataclass(frozen=True)
@@ -30,3 +34,19 @@ class Source(Protocol):
 
     def health(self) -> SourceHealth:
         """May be called from any thread."""
+
+
+class RecentSwipes:
+    """How the agent tells on-signal cameras of live swipes. Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._times_s: defaultdict[str, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED_SWIPES))
+
+    def note(self, zone: str, time_s: float) -> None:
+        with self._lock:
+            self._times_s[zone].append(time_s)
+
+    def any_between(self, zone: str, since_s: float, until_s: float) -> bool:
+        with self._lock:
+            return any(since_s <= time_s <= until_s for time_s in self._times_s[zone])

@@ -6,8 +6,7 @@ from pathlib import Path
 from cli.site import Site, state_folder
 from edge.agent import Box
 from edge.signals.sources import open_signals
-from edge.source import Source
-from edge.video.swipes import RecentSwipes
+from edge.source import RecentSwipes, Source
 from formats.access.settings import SignalSource
 from protocol.endpoint import resolve_endpoint
 from protocol.errors import InputError

@@ -23,9 +23,8 @@ class Pipeline:
     def __init__(self, camera: Camera, models: Models, *, thumbnails: bool, joined: bool = False) -> None:
         self.camera = camera
         self._builder = TrackBuilder(camera, models, thumbnails=thumbnails)
-        self._models = models
+        self.models = models
         self._joined = joined
-        self.counts_bodies = models.body_detector is not None
         self.counts: Counter[str] = Counter()
         self.files: list[tuple[str, float]] = []  # the name and the start of each recording played so far
         self.reset()
@@ -35,7 +34,7 @@ class Pipeline:
         self._decoder: Decoder | None = None
         self.large: LargeStream | None = None  # set while a smaller stream of the same view is tracked
         self._waiting: list[Tracklet] = []  # finished, while the large stream has yet to show them
-        self.tracker = CameraTracker(self.camera, self._models, joined=self._joined)
+        self.tracker = CameraTracker(self.camera, self.models, joined=self._joined)
 
     @property
     def complete_s(self) -> float:

@@ -2,25 +2,19 @@
 
 from datetime import tzinfo
 
-from edge.source import Source
+from edge.source import RecentSwipes, Source
 from edge.video.live.camera import LiveCamera
 from edge.video.live.on_signal import OnSignalPipeline
 from edge.video.pipeline import Pipeline
 from edge.video.recordings.camera import RecordedCamera
 from edge.video.settings import Camera
-from edge.video.swipes import RecentSwipes
 from models.catalog import Models
-from protocol.errors import InputError
 
 
-def open_camera(
-    camera: Camera, timezone: tzinfo, models: Models, *, thumbnails: bool, swipes: RecentSwipes | None = None
-) -> Source:
+def open_camera(camera: Camera, timezone: tzinfo, models: Models, *, thumbnails: bool, swipes: RecentSwipes) -> Source:
     """Opens nothing yet, so that a fault stops this camera alone. `models` must serve this camera alone."""
     if not camera.live:
         return RecordedCamera(camera, timezone, models, thumbnails=thumbnails)
     if camera.capture == "always":
         return LiveCamera(Pipeline(camera, models, thumbnails=thumbnails))
-    if swipes is None:
-        raise InputError(f"Camera {camera.name!r}: on-signal needs a live reader for zone {camera.zone!r} on this box.")
     return LiveCamera(OnSignalPipeline(camera, models, swipes, thumbnails=thumbnails))

@@ -74,7 +74,7 @@ class LiveCamera:
             name=camera.name,
             role="camera",
             zones=(camera.zone,),
-            counts_bodies=self._pipeline.counts_bodies,
+            counts_bodies=self._pipeline.models.body_detector is not None,
             continuous=True,
             state=state,
             problem=self._problem(),

@@ -4,10 +4,10 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 
+from edge.source import RecentSwipes
 from edge.video.pipeline import Pipeline
 from edge.video.settings import Camera
 from edge.video.stream import Packet, time_of
-from edge.video.swipes import RecentSwipes
 from edge.video.tracking.camera_tracker import MAX_GAP_S
 from models.catalog import Models
 from protocol.messages import Coverage, Event, Track

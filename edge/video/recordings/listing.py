@@ -24,17 +24,13 @@ VIDEO_SUFFIX = re.compile(
 Prober = Callable[[Sequence[Path]], Iterable[Recording]]
 
 
-def _probe_each(paths: Sequence[Path]) -> Iterable[Recording]:
-    return map(probe, paths)
-
-
-def find_recordings(camera: Camera, timezone: tzinfo, probe_all: Prober = _probe_each) -> list[Recording]:
+def find_recordings(camera: Camera, timezone: tzinfo, probe_all: Prober | None = None) -> list[Recording]:
     """In order of time, after the bad ones among them, which have their problem."""
     if camera.live:
         raise InputError(f"Camera {camera.name!r} is live. Watch it with `doorsight edge`, or name its recordings.")
     if camera.capture == "on-signal":
         raise InputError(f'Camera {camera.name!r}: on-signal needs a live camera. For recordings, capture = "always".')
-    listed = partial(_list, camera=camera, timezone=timezone, probe_all=probe_all)
+    listed = partial(_list, camera=camera, timezone=timezone, probe_all=probe_all or partial(map, probe))
     found = listed(camera.source, camera.sub_source)
     good = [each for each in found if not each.problem]
     if camera.sub_source:

@@ -1,7 +1,7 @@
 """Read when a recording starts from its path. Recorders put the time in the name, or spread it over folders."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
@@ -158,7 +158,7 @@ class PathTimes:
 
 def looks_timed(text: str) -> bool:
     """Part of a path holds something like a date or a time, whether or not it can be read."""
-    return bool(any(_dates(text)) or UNIX_TIME.search(text) or TIME_OF_DAY.search(text) or PART_OF_A_TIME.search(text))
+    return bool(_dates(text) or UNIX_TIME.search(text) or TIME_OF_DAY.search(text) or PART_OF_A_TIME.search(text))
 
 
 def camera_label(path: Path, name: str) -> str | None:
@@ -177,10 +177,10 @@ def _text(path: Path) -> str:
     return str(path).removesuffix(path.suffix)
 
 
-def _dates(text: str) -> Iterator[re.Match[str]]:
+def _dates(text: str) -> list[re.Match[str]]:
     """A year of two digits is read only where there is no other date, since six digits are more often a time."""
     found = [match for pattern in DATES for match in pattern.finditer(text)]
-    return iter(found) if found else SHORT_DATE.finditer(text)
+    return found or list(SHORT_DATE.finditer(text))
 
 
 def _spelled(match: re.Match[str]) -> str:

@@ -1,15 +1,11 @@
 import time
-from datetime import UTC
 
 import pytest
 
-from edge.source import Batch
+from edge.source import Batch, RecentSwipes
 from edge.video.live.on_signal import BEFORE_S, OnSignalPipeline
 from edge.video.recordings.files import open_video, timed_packets
-from edge.video.sources import open_camera
 from edge.video.stream import VideoStream, time_of
-from edge.video.swipes import RecentSwipes
-from protocol.errors import InputError
 from protocol.messages import Coverage
 from tests.brokers import wait_until
 from tests.edge.video.cameras import RtspServer, Viewing
@@ -65,8 +61,3 @@ def test_a_swipe_after_someone_passed_a_live_camera_finds_them(tmp_path):
         swipes.note("front", swiped_s := time.time())
         wait_until(lambda: tracks(viewing.batches), 30)
     assert tracks(viewing.batches)[0].start_s < swiped_s
-
-
-def test_on_signal_is_refused_without_a_reader():
-    with pytest.raises(InputError, match="needs a live reader"):
-        open_camera(camera("/dev/v4l/by-id/absent", capture="on-signal"), UTC, builtin(), thumbnails=False)

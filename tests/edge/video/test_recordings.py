@@ -176,7 +176,7 @@ def test_a_source_with_no_recordings_says_why(tmp_path, settings, cause):
 
 def test_a_folder_resumes_after_its_bookmarks(tmp_path, clip):
     def batches(bookmarks):
-        source = open_camera(camera(tmp_path), UTC, builtin(), thumbnails=False)
+        source = open_camera(camera(tmp_path), UTC, builtin(), thumbnails=False, swipes=None)
         return list(source.batches(threading.Event(), bookmarks))
 
     shutil.copy(clip, tmp_path)

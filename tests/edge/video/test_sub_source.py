@@ -4,13 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.source import Batch
+from edge.source import Batch, RecentSwipes
 from edge.video.live import camera as live
 from edge.video.live.on_signal import OnSignalPipeline
 from edge.video.recordings.files import open_video, timed_packets
 from edge.video.stream import VideoStream, time_of
 from edge.video.sub_stream.selector import StreamSelector
-from edge.video.swipes import RecentSwipes
 from protocol.messages import VECTOR_DTYPE
 from tests.brokers import wait_until
 from tests.edge.video.cameras import RtspServer, Viewing
