@@ -1,17 +1,36 @@
 """Turn a box's site.toml into the sources that its agent runs."""
 
 import logging
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from cli.site import Site, state_folder
 from edge.agent import Box
 from edge.signals.sources import open_signals
-from edge.source import RecentSwipes, Source
+from edge.source import Batch, RecentSwipes, Source
 from formats.access.settings import SignalSource
 from protocol.endpoint import resolve_endpoint
 from protocol.errors import InputError
+from protocol.health import SourceHealth
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class UnopenedSource:
+    """Stands for a signal source that cannot be opened, so that it is reported as failing and the others run."""
+
+    table: SignalSource
+    error: InputError
+    endless = True
+
+    def batches(self, stop: threading.Event, bookmarks: Mapping[str, str]) -> Iterator[Batch]:
+        raise self.error
+
+    def health(self) -> SourceHealth:
+        return SourceHealth(name=self.table.label, role="swipe", state="failing", problem=str(self.error))
 
 
 def open_box(site: Site, file: Path, *, follow: bool) -> Box:
@@ -47,7 +66,14 @@ def _check_sources(site: Site, file: Path) -> None:
 
 def _open_signals(site: Site, table: SignalSource, follow: bool) -> Source:
     zones, kept_hours = [camera.zone for camera in site.cameras], site.privacy.stranger_hours
-    return open_signals(table, site.timezone, broker=site.mqtt, follow=follow, known_zones=zones, kept_hours=kept_hours)
+    try:
+        return open_signals(
+            table, site.timezone, broker=site.mqtt, follow=follow, known_zones=zones, kept_hours=kept_hours
+        )
+    except InputError as error:
+        if not follow:
+            raise
+        return UnopenedSource(table, error)
 
 
 def _open_cameras(site: Site, file: Path, swipes: RecentSwipes) -> tuple[str, list[Source]]:

@@ -1,7 +1,10 @@
 import threading
+from dataclasses import replace
 
 import pytest
 
+from cli.service.box import open_box
+from cli.site import load_site
 from demo.broker import free_port
 from edge import agent
 from edge.agent import Box, run_agent
@@ -47,6 +50,29 @@ def test_a_mute_camera_is_not_progress(monkeypatch, state):
 def test_bad_input_to_the_only_source_ends_the_agent_with_its_message(tmp_path):
     with pytest.raises(InputError, match="row 3"):
         run_agent(box(tmp_path, MuteCamera(InputError("row 3"))), threading.Event())
+
+
+def test_sources_that_cannot_be_opened_do_not_stop_the_box(tmp_path, caplog):
+    (tmp_path / "site.toml").write_text(f"""
+        timezone = "UTC"
+        box = "lobby"
+        state = "state"
+        models = "builtin"
+        privacy.learn = "everyone"
+        mqtt.url = "mqtt://127.0.0.1:{free_port()}"
+        camera = [{{ name = "north", zone = "north", source = "absent", capture = "always" }}]
+        signals = [{{ source = "sql://", name = "panel", url_file = "absent", query = "SELECT n WHERE n > :after" }}]
+    """)
+    opened, healthy, stop = open_box(load_site(tmp_path), tmp_path, follow=True), MuteCamera(), threading.Event()
+
+    def stop_once_both_are_reported():
+        assert not healthy.stopped
+        if "north has stopped" in caplog.text and "panel has stopped" in caplog.text:
+            stop.set()
+
+    with pytest.raises(InputError, match="absent"):
+        run_agent(replace(opened, sources=[*opened.sources, healthy]), stop, alive=stop_once_both_are_reported)
+    assert healthy.stopped
 
 
 def test_a_crashed_source_is_reported_and_run_again_while_the_others_go_on(tmp_path, monkeypatch, caplog):
