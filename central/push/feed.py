@@ -98,4 +98,4 @@ class PushFeed:
             return "failing", "its heartbeats have stopped. Check the access system, its token and the network."
         if not self.liveness.state.sign_s:
             return "quiet", f"nothing has come yet. Have it post to /api/v1/signals/{self.settings.name}."
-        return "running", "; ".join(self._tally.faults)
+        return "failing" if self._tally.failing else "running", "; ".join(self._tally.faults)

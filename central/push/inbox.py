@@ -1,6 +1,5 @@
 """The thread that stores pushes. Those that arrive during one commit share the next, so the disk sets no limit."""
 
-import codecs
 import logging
 import math
 import queue
@@ -27,6 +26,7 @@ from central.store.pushes import load_liveness, save_liveness
 from protocol.errors import InputError
 from protocol.health import SourceHealth
 from protocol.messages import Event
+from protocol.secret_file import read_secret
 from protocol.topics import CENTRAL
 
 # How often coverage is stored: soon after an event, and otherwise. Raising them spares the disk, and delays alerts.
@@ -63,7 +63,11 @@ class PushInbox:
     def __init__(self, state: Path, timezone: ZoneInfo, sources: Sequence[PushSource]) -> None:
         self._state, self._timezone = state, timezone
         self.sources = {source.name: source for source in sources}
-        self.secrets = {source.name: _read_secret(source.secret_file) for source in sources if source.secret_file}
+        self.secrets = {
+            source.name: read_secret(source.secret_file, f"[[signals]] {source.name}, `secret_file`").strip().encode()
+            for source in sources
+            if source.secret_file
+        }
         self._feeds: dict[str, PushFeed] = {}
         self._queue: queue.SimpleQueue[_Push | None] = queue.SimpleQueue()
         self._stack = ExitStack()
@@ -182,13 +186,3 @@ class PushInbox:
         for feed in self._feeds.values():
             feed.roll_back(time.time(), fault if feed in {push.feed for push in pushes} else "")
         return [StoreUnavailableError(fault) for _ in pushes]
-
-
-def _read_secret(file: Path) -> bytes:
-    try:
-        secret = file.read_bytes().removeprefix(codecs.BOM_UTF8).strip()
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}. Check `secret_file` in [[signals]].") from error
-    if not secret:
-        raise InputError(f"{file} is empty. Write the webhook's secret in it.")
-    return secret

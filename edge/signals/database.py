@@ -117,7 +117,7 @@ class DatabaseSource:
         return SourceHealth(
             name=self._settings.label,
             role="swipe",
-            state="failing" if stalled else self._state,
+            state="failing" if stalled or self.tally.failing else self._state,
             problem=self._problem or ("the database does not answer" if stalled else "; ".join(self.tally.faults)),
             counts={"signals": self.tally.read, "skipped_rows": self.tally.total_skipped},
             zones=tuple(sorted(self._zones.declared)),

@@ -154,7 +154,7 @@ class FollowedLogs:
         return SourceHealth(
             name=self._settings.label,
             role=self._kind,
-            state="failing" if fault else "running",
+            state="failing" if fault or any(tail.log.tally.failing for tail in self._tails.values()) else "running",
             problem=fault or next((tail.log.problem for tail in self._tails.values() if tail.log.problem), ""),
             counts=dict(sum(map(_counts, self._tails.values()), self._closed)),
             zones=tuple(sorted(self._files.zones.declared)),

@@ -10,6 +10,7 @@ from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from edge.signals.settings import SqlSource
 from protocol.errors import InputError
+from protocol.secret_file import read_secret
 
 PAGE_ROWS = 2_000
 # So that a server that has vanished is noticed. libpq's own default is to wait for ever.
@@ -94,15 +95,13 @@ def _create_engine(settings: SqlSource) -> Engine:
 
 
 def _read_url(settings: SqlSource) -> URL:
+    spelled = read_secret(settings.url_file, "[[signals]] `url_file`").strip()
     try:
-        spelled = settings.url_file.read_text(encoding="utf-8-sig").strip()
         if spelled.count("@") > 1 or "\n" in spelled:  # the rest of a password would be taken for the host
             raise ValueError
         return make_url(spelled)
-    except OSError as error:
-        raise InputError(f"{settings.url_file}: {error.strerror}. Check `url_file` in [[signals]].") from error
     except (ArgumentError, ValueError):
         raise InputError(
-            f"{settings.url_file}: not a database's URL. Write one line in UTF-8, such as "
+            f"{settings.url_file}: not a database's URL. Write one line, such as "
             "postgresql://USER:PASSWORD@HOST/DATABASE, with any @ in the password as %40."
         ) from None

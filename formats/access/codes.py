@@ -53,6 +53,7 @@ GRANTED_HEADINGS = (
     *("access granted", "granted", "is granted", "allowed", "is allowed", "permitted", "authorized", "authorised"),
     *("accepted", "success"),
 )
+_VAGUE_HEADINGS = ("valid", "is valid", "pass", "passed", "ok")  # they may also head a date or a number
 DENIED_HEADINGS = ("denied", "access denied", "is denied", "rejected")
 
 
@@ -62,9 +63,11 @@ def find_codes(header: Iterable[str]) -> CodeBook:
 
 
 def answers(heading: str) -> Codes:
-    """The words for 1 and 0 under a heading such as "Granted"."""
+    """The words for 1 and 0 under a heading such as "Granted", or for an empty cell under "Error"."""
     asked = key(heading.rpartition(".")[2])
-    if asked in map(key, GRANTED_HEADINGS):
+    if asked in ("error", "reason", "denyreason", "failurereason"):
+        return {"": "granted"}
+    if asked in map(key, (*GRANTED_HEADINGS, *_VAGUE_HEADINGS)):
         return dict.fromkeys(_YES, "granted") | dict.fromkeys(_NO, "refused")
     if asked in map(key, DENIED_HEADINGS):
         return dict.fromkeys(_YES, "refused") | dict.fromkeys(_NO, "granted")

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from formats.access.codes import DENIED_HEADINGS, GRANTED_HEADINGS, answers
 from formats.access.settings import TableSource
-from formats.access.wording import Wording
+from formats.access.wording import Wording, read_direction
 from formats.tables.cells import NOBODY, key
 from formats.tables.header import ID_NAMES, Columns, Picker
 from formats.tables.times import CLOCK, read_offset_s
@@ -109,10 +109,22 @@ def lay_out(
     better: list[Choice] = []
     if "result" not in settings.columns and (heading := _find_results(place, table.picker, settings)):
         better.append(("result", heading))
+    if "direction" not in table.picker.headings and (heading := _find_directions(table.picker)):
+        better.append(("direction", heading))
     times = len(table.picker.samples[table.picker.headings["time"]])
     if "id" not in settings.columns and times >= fewest_rows and (heading := _find_ids(table.picker)):
         better.append(("id", heading))
     return open_with(_columns((*chosen, *better), usual)) if better else table
+
+
+def _find_directions(picker: Picker) -> str | None:
+    """A column that holds nothing but words such as "in" and "out"."""
+    for heading, values in picker.samples.items():
+        ways = {read_direction(value) for value in values if value.strip()}
+        plain = len(ways) > 1 or any(len(value) > 1 for value in values)
+        if ways and None not in ways and plain and heading not in picker.headings.values() and not heading.isdecimal():
+            return heading
+    return None
 
 
 def _find_ids(picker: Picker) -> str | None:
@@ -169,6 +181,14 @@ def _find_results(place: str, picker: Picker, settings: TableSource) -> str | in
         # Short words such as "yes" and "OK" may be about anything.
         and any(len(value) > len("false") and wording.meaning(value) in _RESULTS for value in values)
     ]
+    if not usual and not found:
+        found = [
+            heading
+            for heading, values in picker.samples.items()
+            if "1" in (words := answers(heading))
+            and values
+            and {value.strip().lower() for value in values} <= words.keys()
+        ]
     if len(found) > 1 or "" in map(str.strip, found):
         raise InputError(
             f"{place}: which column says who was let in? Name it or give its position with columns.result in "

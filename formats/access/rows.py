@@ -6,7 +6,7 @@ from functools import lru_cache
 from formats.access.cards import read_card, read_unpadded_card
 from formats.access.codes import CodeBook, Codes, answers
 from formats.access.settings import TableSource
-from formats.access.wording import Meaning, Wording
+from formats.access.wording import Meaning, Wording, read_direction
 from formats.access.zones import ZoneMap
 from formats.tables.cells import MAX_NAME_CHARACTERS, NOBODY, key, tidy
 from formats.tables.header import Picker
@@ -14,10 +14,6 @@ from protocol.errors import InputError
 from protocol.messages import NO_CARD
 
 _DETAIL_WORDS = 4  # a longer detail is a sentence, whose names of people and doors may hold any word
-_OUT = re.compile(
-    "(check|c|clock|break|overtime)?(out|exit|egress|outbound|leave)(direction)?|dutyoff|o|ausgang|sortie|salida|saída"
-)
-_IN = re.compile("(check|c|clock|break|overtime)?(in|entry|enter|inbound)(direction)?|dutyon|i|eingang|entrée|entrada")
 _ID_AND_NAME = re.compile(r"\s*(\w*\d\w*) ?\((?=.*[^\W\d])(.*)\)\s*")  # as in 17(Holder A)
 
 
@@ -57,10 +53,10 @@ class RowReader:
         how = self._wording.meaning(detail) if 0 < len(detail.split()) <= _DETAIL_WORDS else None
         if "result" not in self._headings:
             return zone, "no entry" if how == "no entry" else "granted", how
+        if declared := self._wording.declared(f"{result} {detail}"):
+            return zone, declared, declared
         meaning = self._wording.declared(result) or self._wording.meaning(_decoded(self._results, result))
-        if meaning == "granted" and how in ("released", "no entry"):
-            meaning = how
-        return zone, meaning, "ignored" if meaning == "granted" and how in ("ignored", "door open") else meaning
+        return zone, *_combine(meaning, how)
 
     def _leads_out(self, direction: str, door: str, reader: str) -> bool:
         if self._exits is not None:
@@ -72,9 +68,18 @@ class RowReader:
                 'from one system to the next. List those that mean out, as in exits = ["2"] in [[signals]], or give '
                 "--exit 2."
             )
-        if _IN.fullmatch(way):
-            return False
-        return bool(_OUT.fullmatch(way)) or self._zones.is_exit(door) or self._zones.is_exit(reader)
+        if stated := read_direction(way):
+            return stated == "out"
+        return self._zones.is_exit(door) or self._zones.is_exit(reader.removeprefix(door))
+
+
+def _combine(result: Meaning | None, detail: Meaning | None) -> tuple[Meaning | None, Meaning | None]:
+    """With an ID and without. A result such as "Success" may only say that the event in the detail took place."""
+    if result in ("granted", "door open") and detail in ("released", "no entry", "refused"):
+        return detail, detail
+    if result == "granted" and detail in ("ignored", "door open"):
+        return None if detail == "ignored" else "granted", "ignored"
+    return result, result
 
 
 def _decoded(codes: Codes, cell: str) -> str:

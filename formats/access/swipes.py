@@ -171,20 +171,20 @@ class SwipeMapper:
         if zone and (meaning == "granted" or (meaning == "refused" and badge)):
             self._no_grants &= meaning != "granted"
             return SwipeRow(line, moment, badge, name, zone, meaning)
-        if fault := self._fault(meaning, badge, name, result):
+        if fault := self._fault(meaning, badge, name, f"{result} {detail}"):
             self._doubt(fault, line, zone, moment)
         else:
             self.tally.skip(EXIT if meaning == "no entry" else "a door event", line)
         return None
 
-    def _fault(self, meaning: Meaning | None, badge: str, name: str, result: str) -> str:
+    def _fault(self, meaning: Meaning | None, badge: str, name: str, wording: str) -> str:
         """Why a row that gave no signal may still have let someone in."""
         if meaning == "granted" or (meaning == "refused" and badge):
             return "no zone"
         if meaning is None and not self._has_results:
             return "no ID"
         if (meaning is None and (badge or name)) or (meaning == "door open" and badge and self._no_grants):
-            masked = re.sub(r"\d{4,}", "…", tidy(result))[:60]
+            masked = re.sub(r"\d{4,}", "…", tidy(wording))[:60]
             return f"unknown wording {masked!r}; list it under `granted`, `refused` or `ignored` in [[signals]]"
         return ""
 

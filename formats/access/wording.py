@@ -17,7 +17,7 @@ _CREDENTIAL = (
 )
 _GRANT = (
     "granted|grant|permitted|allowed|allow|accepted|admitted|admit|authori[sz]ed|approved"
-    "|gewährt|erteilt|erlaubt|berechtigt|autorisée?|accordé|accepté|concedido|permitido|autorizado"
+    "|gewährt|gestattet|erteilt|erlaubt|berechtigt|autorisée?|accordé|accepté|concedido|permitido|autorizado"
     "|liberado|consentito|toegestaan|verleend|разрешен|разрешён"
 )
 _SUCCESS = (
@@ -28,36 +28,38 @@ _SUCCESS = (
 _PLAIN = re.compile(
     rf"{_CREDENTIAL}|{_GRANT}|{_SUCCESS}|\d+|n|access|entry|entered|made|in|door|used|local|host|user|holder|cardholder"
     "|visitor|with|by|via|and|plus|or|only|on|to|normal|normally|open|opened|unlock|unlocked|press|first|multi|dual"
-    "|during|time|zone|emergency|event|read|reader|authentication|verification|recognition|identify|identification"
-    "|person|facility|super|touch|hand|wave"
+    "|during|time|zone|emergency|event|read|authentication|verification|recognition|identify|identification"
+    "|extended|offline|escort|person|facility|super|touch|hand|wave"
     "|zutritt|zugang|accès|acceso|acesso|accesso|toegang|доступ|autenticación|tarjeta|huella|dactilar|rostro"
 )
 _GRANTED = re.compile(
     rf"\b({_GRANT}|{_SUCCESS}|multi card authentication)\b|^(?=.*\b({_CREDENTIAL})\b).*\b(open|unlock)(ed)?\b"
 )
 _CHECKED_IN = re.compile(
-    r"(check|c|clock|sign|break|overtime)(ed)? ?in|duty on|in|entry|apertura con verificación normal"
+    r"(check|c|clock|sign|break|overtime)(ed)? ?in|duty on|in|entry|card entry|entry unlock(ed)?"
+    r"|apertura con verificación normal"
 )
 _DENIED = re.compile(
-    r"\b(denied|deny|refused|rejected|reject|declined|unauthori[sz]ed|(not|no|nicht|kein|non|não|niet) "
-    rf"({_GRANT}|valid|access|authenticated|zutritt)"
+    r"\b(denied|deny|refused|rejected|reject|declined|unauthori[sz]ed|forbidden|(not|no|nicht|kein|non|não|niet) "
+    rf"({_GRANT}|valid|access|successful|authenticated|zutritt)"
     r"|verweigert|abgelehnt|unberechtigt|refusé|denegado|negado|negato|geweigerd|запрещен|запрещён)\b|^(no|false)$"
 )
 _REASON_TO_DENY = re.compile(
     r"\b(invalid|illegal|expired|inactive|unregistered|disabled|blocked|revoked|suspended|deactivated|void|wrong"
     r"|incorrect|mismatch(ed)?|blacklist(ed)?|blocklist|anti ?pass ?back|interlock|too short"
-    r"|fail|failed|failure|violation|out(side| of) schedule|fallida|inconnu|unbekannte?|keine berechtigung"
-    r"|not (exist|found|registered|recogni[sz]ed|enrolled|in allowed)|no (permission|privilege|rights)"
+    r"|fail|failed|failure|unsuccessful|unrecogni[sz]ed|violation|out(side| of) schedule"
+    r"|fallida|inconnu|unbekannte?|keine berechtigung"
+    r"|not (exist|found|registered|recogni[sz]ed|enrolled|in allowed|in panel)|no (permission|privilege|rights)"
     rf"|(unknown|lost|stolen) ({_CREDENTIAL}|user)|({_CREDENTIAL}) (error|unknown|lost|stolen))\b"
 )
 _NO_ENTRY = re.compile(
     r"\b(no entry|not (used|opened)|unused|exit|egress|rex|rte|push ?button|by button|inside handle)\b"
-    r"|^((check|c|clock|sign|break|overtime|access|granted|access granted)(ed)? ?)?out$|^duty off$"
+    r"|^((check|c|clock|sign|break|overtime|access|admit|(access )?granted)(ed)? ?)?out$|^duty off$"
 )
 _RELEASED = re.compile(
     r"^(?=.*\b(remote|remotely|intercom|doorbell|entry panel|reception|operator|manual|manually|momentary|command"
     r"|software|network)\b)"
-    r".*\b(open|opened|opening|unlock|unlocked|release|released|granted)\b"
+    r"(with|by|via|.*\b(open|opened|opening|unlock|unlocked|release|released|granted))\b"
     r"|\b(buzzer|buzzed)\b|^(remote( through \w+)?|call|open during normal open time zone)$"
 )
 _DOOR_EVENT = re.compile(
@@ -65,6 +67,10 @@ _DOOR_EVENT = re.compile(
     r"|abnormally|door event|added|deleted|enrolled|enrollment|updated?)\b"
 )
 _DOOR_OPEN = re.compile(r"door (is )?(open|opened|unlocked)( correctly)?")
+_OUT = re.compile(
+    "(check|c|clock|break|overtime)?(out|exit|egress|outbound|leave)(direction)?|dutyoff|o|ausgang|sortie|salida|saída"
+)
+_IN = re.compile("(check|c|clock|break|overtime)?(in|entry|enter|inbound)(direction)?|dutyon|i|eingang|entrée|entrada")
 
 
 class Wording:
@@ -84,6 +90,11 @@ class Wording:
 
     def declared(self, text: str) -> Meaning | None:
         return self._declared.get(key(text))
+
+
+def read_direction(text: str) -> Literal["in", "out"] | None:
+    way = key(text)
+    return "in" if _IN.fullmatch(way) else "out" if _OUT.fullmatch(way) else None
 
 
 def _built_in(phrase: str) -> Meaning | None:

@@ -9,8 +9,10 @@ from formats.access.settings import SignalSource
 from formats.tables.cells import MAX_NAME_CHARACTERS, key, tidy, words
 
 MAC_ADDRESS = r"[0-9a-f]{2}(?:[-:.]?[0-9a-f]{2}){5}"
-_LEADS_OUT = re.compile(r"\b(out|outbound|egress|ausgang|sortie|salida|saída|uscita|(?<!fire )(?<!emergency )exit)\b")
-_LEADS_IN = re.compile(r"\b(in|entry)\b")
+_WAYS = re.compile(
+    r"\b(?:in out|entry exit$|(?:fire|emergency) exit|check out|out (?:patient|building|house)s?|in|entry|entrance"
+    r"|(?P<out>out|outbound|egress|exit|ausgang|sortie|salida|saída|uscita))\b"
+)
 
 
 class ZoneMap:
@@ -39,8 +41,9 @@ class ZoneMap:
 
 
 def _named_as_exit(reader: str) -> bool:
-    name = " ".join(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", reader)))
-    return bool(_LEADS_OUT.search(name)) and not _LEADS_IN.search(name)
+    """The last word of direction decides, as in "Main Entry (Out)"."""
+    ways = _WAYS.findall(" ".join(words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", reader))))
+    return bool(ways and ways[-1])
 
 
 def _folded(name: str) -> str:

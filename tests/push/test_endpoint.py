@@ -152,6 +152,13 @@ def test_a_bad_push_is_explained_and_shown_until_the_next_good_one(central, body
     assert central.inbox.health()[0].state == "running"
 
 
+def test_a_source_fails_while_none_of_its_swipes_can_be_read(central):
+    central.push([event(event="Pondered")] * 10)
+    assert central.inbox.health()[0].state == "failing"
+    central.push(event())
+    assert central.inbox.health()[0].state == "running"
+
+
 def test_a_flood_is_told_to_wait(tmp_path, monkeypatch):
     monkeypatch.setattr(endpoint, "BURST_EVENTS", 2)
     monkeypatch.setattr(endpoint, "EVENTS_PER_S", 0)

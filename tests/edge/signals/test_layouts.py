@@ -86,8 +86,15 @@ def test_files(name, expected, holders):
             "1,2026.11.02. 8:00:01,Access granted,Door #1,00215:00001\n",
             ["00215:00001"],
         ),
+        (f"time,card,event,IO\n{T}1,7,granted,IN\n{T}2,8,granted,OUT\n", ["7"]),
+        (f"time,card,Valid\n{T}1,7,Yes\n{T}2,8,No\n", ["7", "-8"]),
+        (f"time,card,Valid\n{T}1,7,2027-01-01\n", ["7"]),
+        (f"time,card,Error\n{T}1,7,\n{T}2,8,Card expired\n", ["7", "-8"]),
+        (f"time,card,result,event\n{T}1,7,Success,Card unlock\n{T}2,8,Success,Access Denied\n", ["7", "-8"]),
+        (f"time,card,event,details\n{T}1,7,granted,\n{T}2,,Door opened,With network instruction\n", ["7", NO_CARD]),
+        (f"time,card,door,reader\n{T}1,7,Door,Door - IN\n{T}2,8,Door,Door - OUT\n", ["7"]),
     ],
-    ids=range(17),
+    ids=range(24),
 )
 def test_other_layouts(tmp_path, content, expected):
     assert swipes(read(tmp_path / "log", content, zone="door")) == expected
@@ -103,8 +110,8 @@ def test_directions_in_unknown_codes_need_the_exits_listed(tmp_path):
 @pytest.mark.parametrize(
     ("reader", "settings", "enters"),
     [
-        *((name, {}, False) for name in ("Lobby-Out", "LOBBY OUT 2", "LobbyExit", "Ausgang Nord", "Front (Out)")),
-        *((name, {}, True) for name in ("Lobby-In", "Fire Exit", "South", "Outpatients", "Yard In/Out")),
+        *((name, {}, False) for name in ("Lobby-Out", "LOBBY OUT 2", "LobbyExit", "Ausgang Nord", "Main Entry (Out)")),
+        *((name, {}, True) for name in ("Lobby-In", "Fire Exit", "South", "Out Patients", "Yard In/Out")),
         ("Lobby-Out", {"zones": {"Lobby-In": "lobby", "Lobby-Out": "lobby"}}, False),
         ("North Exit", {"zones": {"North Exit": "north"}}, True),
         ("North Exit", {"known_zones": ["north exit"]}, True),
@@ -115,6 +122,17 @@ def test_directions_in_unknown_codes_need_the_exits_listed(tmp_path):
 def test_exit_readers(tmp_path, reader, settings, enters):
     outcome = read(tmp_path / "log", f"{HEADER}{T}1,1,Lobby-In,granted\n{T}2,2,{reader},granted\n", **settings)
     assert outcome.badges == ["1", "2"][: 1 + enters]
+
+
+def test_the_reader_of_a_watched_door_is_not_judged_by_the_doors_name(tmp_path):
+    content = f"time,card,door,reader\n{T}1,7,North Exit,North Exit Reader 1\n"
+    assert read(tmp_path / "log", content, known_zones=["north exit"]).badges == ["7"]
+
+
+def test_a_success_that_may_not_be_an_entry_is_reported_until_it_is_listed(tmp_path):
+    content = f"time,card,result,event\n{T}1,7,Success,Card unlock\n{T}2,8,Success,Card added\n"
+    assert "unknown wording 'Success Card added'" in read(tmp_path / "log", content, zone="door").problems[0]
+    assert swipes(read(tmp_path / "log", zone="door", ignored=("Success Card added",))) == ["7"]
 
 
 def test_two_entries_with_no_card_in_one_minute_let_two_in(tmp_path):
