@@ -1,11 +1,16 @@
 import time
+from datetime import UTC
 
 import pytest
 
+from central.config.policy import Privacy
+from cli.service.box import open_box
+from cli.site import Site
 from edge.source import Batch, RecentSwipes
 from edge.video.live.on_signal import BEFORE_S, OnSignalPipeline
 from edge.video.recordings.files import open_video, timed_packets
 from edge.video.stream import VideoStream, time_of
+from protocol.errors import InputError
 from protocol.messages import Coverage
 from tests.brokers import wait_until
 from tests.edge.video.cameras import RtspServer, Viewing
@@ -61,3 +66,10 @@ def test_a_swipe_after_someone_passed_a_live_camera_finds_them(tmp_path):
         swipes.note("front", swiped_s := time.time())
         wait_until(lambda: tracks(viewing.batches), 30)
     assert tracks(viewing.batches)[0].start_s < swiped_s
+
+
+def test_on_signal_is_refused_without_a_reader(tmp_path):
+    door = camera("/dev/v4l/by-id/absent", capture="on-signal")
+    site = Site(timezone=UTC, privacy=Privacy(learn="everyone"), box="lobby", cameras=(door,))
+    with pytest.raises(InputError, match="no live reader"):
+        open_box(site, tmp_path / "site.toml", follow=True)
