@@ -47,6 +47,7 @@ class AuditEntry:
     name: str  # of the holder concerned
     id_hash: str | None
     detail: str  # may be, or end in, the name of an alert or a track
+    held_at: datetime  # a time at which that holder had the ID
 
 
 def read_audit(
@@ -60,8 +61,9 @@ def read_audit(
     for number, row in entries(db, subjects, actor, limit, offset).items():
         badge = known.get(row.hash) if row.hash else None
         name = _holder_name(db, badge, row) if badge else ""
-        time, subject = context.local(row.time_s), row.hash.hex() if row.hash else None
-        found.append(AuditEntry(number, time, row.actor, row.action, badge, name, subject, row.detail))
+        time, held_at = context.local(row.time_s), context.local(row.subject_s)
+        subject = row.hash.hex() if row.hash else None
+        found.append(AuditEntry(number, time, row.actor, row.action, badge, name, subject, row.detail, held_at))
     return found
 
 
