@@ -13,7 +13,7 @@ from models.alignment import CROP_PX, align
 from models.arrays import Floats, Pixels
 from models.detection import Face, overlap
 from models.landmarks import Fit, LandmarkFinder
-from models.quality import Quality, assess, is_covered
+from models.quality import AMPLE_SPAN_PX, Quality, assess, is_covered
 
 # Raising it gives the describer more choice, for 100 KB each while a track is open.
 KEPT_SHOTS = 10
@@ -26,6 +26,9 @@ MIN_TRAVEL_SIDES = 0.35
 SURE_DETECTIONS = 2
 # Detections that make a face. Raising it drops flickers of a false face, and people who hurry.
 MIN_DETECTIONS = 3
+# In a large picture, lens and sensor limit detail more than pixels do, so a face gains in worth until its span is this
+# share of the picture's shorter side. Raising it prefers nearer views, and steeper ones.
+NEAR_SPAN = 1 / 16
 # The score at which refined landmarks replace the detector's. Raising it keeps rougher ones more often.
 REFINED_SCORE = 0.98
 
@@ -41,7 +44,7 @@ class View:
     segment: int  # counts the gaps that the tracklet was carried across
     crowding: float  # the share of its surroundings that a neighbour's face takes
     quality: Quality
-    worth: float  # the overall quality, less for doubt, for neighbours and for the picture's edge
+    worth: float  # the overall quality, less for doubt, for distance, for neighbours and for the picture's edge
 
     @classmethod
     def of(cls, picture: Picture, detection: Detection, segment: int, crowding: float) -> "View":
@@ -49,6 +52,7 @@ class View:
         assert face.landmarks is not None
         quality = assess(detection.patch, face.landmarks)
         worth = quality.overall * face.score * (1 - crowding) ** 2 * overlap(face.box, picture.whole) ** 2
+        worth *= min(1.0, max(quality.span_px, AMPLE_SPAN_PX) / (NEAR_SPAN * picture.lines)) ** 0.5
         size = picture.width, picture.height
         return cls(picture.time_s, face, detection.pattern, size, segment, crowding, quality, worth)
 

@@ -11,6 +11,7 @@ from edge.video.tracking.face_tracker import LOST_S, STILL_S
 from models.detection import Face
 from models.landmarks import LandmarkFinder
 from protocol.messages import MAX_THUMBNAIL_BYTES, VECTOR_DTYPE, Coverage, Track
+from tests.edge.video.figures import count
 from tests.edge.video.footage import (
     SIZE,
     START_S,
@@ -134,3 +135,10 @@ def test_the_direction_of_entry_tells_coming_from_going(path, entry, expected):
     going = [(5 + time_s, picture) for (time_s, _), (_, picture) in zip(coming, coming[::-1], strict=True)]
     found = tracks(watch(write(path, coming + going), entry=entry))
     assert [track.entering for track in found] == [expected, not expected]
+
+
+def test_in_a_large_picture_a_near_view_wins_over_a_distant_one_with_enough_pixels():
+    walk = Walk(0, 1)
+    scene = [(time_s, cv2.resize(picture, None, fx=5, fy=5)) for time_s, picture in filmed([walk], 4)]
+    (track,) = tracks(count(scene, builtin()))
+    assert track.time_s - START_S > walk.start_s + 0.6 * walk.duration_s
