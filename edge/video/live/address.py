@@ -19,6 +19,7 @@ from edge.video.live.relay import RtspRelay
 from edge.video.live.tls import CertificateCheck
 from edge.video.settings import Camera
 from protocol.errors import InputError
+from protocol.secret_file import read_secret
 
 Opener = Callable[[], AbstractContextManager[InputContainer]]
 PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
@@ -132,15 +133,7 @@ def _credentials(camera: Camera, rest: str) -> tuple[str, list[tuple[str, str]]]
             raise InputError(f"Camera {camera.name!r}: `password_file` needs a user, as in rtsp://user@host/path.")
         return rest, [("", "")]
     typed = match["password"] or ""
-    passwords = [_read_password(camera)] if camera.password_file else dict.fromkeys([unquote(typed), typed])
+    passwords = [*dict.fromkeys([unquote(typed), typed])]
+    if camera.password_file:
+        passwords = [read_secret(camera.password_file, f"Camera {camera.name!r}, `password_file`")]
     return match["rest"], [(unquote(match["user"]), password) for password in passwords]
-
-
-def _read_password(camera: Camera) -> str:
-    assert camera.password_file
-    try:
-        return camera.password_file.read_text("utf-8-sig", "replace").rstrip("\r\n")
-    except OSError as error:
-        raise InputError(
-            f"Camera {camera.name!r}, `password_file`: {error.strerror}. Name a file that holds the password."
-        ) from None
