@@ -4,10 +4,10 @@ import ipaddress
 import re
 import ssl
 from dataclasses import dataclass, field
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from protocol.errors import InputError
+from protocol.secret_file import read_secret
 from protocol.settings import Broker
 
 DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -41,7 +41,7 @@ def resolve_endpoint(broker: Broker) -> Endpoint:
             f"[mqtt] url: {host} is not this machine, so it needs TLS and credentials. Use mqtts:// with a "
             "certificate and key (`doorsight add-box` writes them), or with a username and password_file."
         )
-    password = _read_password(broker.password_file) if broker.password_file else None
+    password = read_secret(broker.password_file, "[mqtt] password_file") if broker.password_file else None
     return Endpoint(host, port, _tls(broker) if scheme == "mqtts" else None, broker.username, password)
 
 
@@ -67,17 +67,6 @@ def _split(url: str) -> tuple[str, str, int]:
     if parts.scheme not in DEFAULT_PORTS or not host:
         raise InputError(advice)
     return parts.scheme, host, port or DEFAULT_PORTS[parts.scheme]
-
-
-def _read_password(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig").rstrip("\r\n")
-    except OSError as error:  # the name may be the password itself, so it is not repeated
-        raise InputError(
-            f"[mqtt] password_file: {error.strerror}. It names the file that holds the password."
-        ) from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file}: not UTF-8 text. Save the password as UTF-8.") from error
 
 
 def _tls(broker: Broker) -> ssl.SSLContext:

@@ -7,15 +7,7 @@ from dataclasses import replace
 
 from central.config.policy import Policy
 from central.inference.results import DoorResult
-from central.monitoring.doors import (
-    STALE_S,
-    UNHEARD_ENTRIES,
-    UNLOGGED_ENTRIES,
-    DoorEvidence,
-    DoorFault,
-    assess_door,
-    reported,
-)
+from central.monitoring.doors import STALE_S, UNHEARD_ENTRIES, DoorEvidence, DoorFault, assess_door, reported
 from central.monitoring.health import BoxHealth, DoorHealth
 from central.privacy.retention import HOUR_S
 from central.store import doors as stored
@@ -86,7 +78,6 @@ class DoorMonitor:
             fitted=fitted,
             unseen_cards=stored.count_unseen_cards(self._db, zone, kept_since_s, MARGIN_S),
             unswiped_incidents=stored.count_unswiped_incidents(self._db, zone, MARGIN_S),
-            unlogged_entries=stored.count_unlogged_entries(self._db, zone, logged_s, UNLOGGED_ENTRIES),
             waiting_s=stored.first_entries_after(self._db, zone, logged_s, UNHEARD_ENTRIES),
         )
 

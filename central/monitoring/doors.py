@@ -24,8 +24,6 @@ UNSEEN_CARDS = 8
 UNHEARD_ENTRIES = 3
 # This many alerts in a row, with no swipe between them, cast doubt on a reader that claims to work.
 UNSWIPED_INCIDENTS = 5
-# A door is blind once this many entries in a row met swipes that could not be read.
-UNLOGGED_ENTRIES = 5
 NOUNS = {"camera": "Camera", "swipe": "Reader", "wifi": "Wi-Fi log"}
 
 
@@ -42,7 +40,6 @@ class DoorEvidence:
     fitted: DoorResult | None
     unseen_cards: int  # swiped since a camera last saw anyone
     unswiped_incidents: int  # since the last swipe
-    unlogged_entries: int  # of the last UNLOGGED_ENTRIES, those in gaps of the swipes' coverage
     waiting_s: Sequence[float]  # the first entries that no swipe source has reached
 
 
@@ -74,7 +71,6 @@ def assess_door(
         *site_faults,
         *_clock_faults([boxes[each.source.box] for each in present if each.source.box in boxes]),
         *_camera_faults(cameras, door),
-        *_unreadable_swipes(readers, boxes, door),
         *_reader_faults(readers, door, now_s),
         _model_fault(door.fitted),
     ]
@@ -169,17 +165,6 @@ def _reader_faults(readers: Sequence[_Condition], door: DoorEvidence, now_s: flo
     elif "batch" in states:
         remedy = "If the access system gives each swipe at once, set `delay_s` on that source."
         yield DoorFault("impaired", "Each alert waits for a later swipe or export.", remedy)
-
-
-def _unreadable_swipes(
-    readers: Sequence[_Condition], boxes: Mapping[str, BoxHealth], door: DoorEvidence
-) -> Iterator[DoorFault]:
-    """A reader that runs leaves a gap around each swipe that it cannot read, and says why."""
-    for source in (reader.source for reader in readers if reader.state in ("live", "batch")):
-        health = reported(source, boxes[source.box]) if source.box in boxes else None
-        if health and health.problem and door.unlogged_entries >= UNLOGGED_ENTRIES:
-            reason = f"The swipes of its last {UNLOGGED_ENTRIES} entries could not be read. {_problem(health)}"
-            yield DoorFault("blind", reason, f"Mend the settings of {source.name} on {source.box}.")
 
 
 def _outages(conditions: Sequence[_Condition], meanwhile: str) -> Iterator[DoorFault]:

@@ -10,6 +10,7 @@ from apprise.attachment.memory import AttachMemory
 from central.notify.sentences import Notice
 from central.notify.webhook import DeliveryError
 from protocol.errors import InputError
+from protocol.secret_file import read_secret
 
 # Raising it waits out a slower service. One that takes the message and answers later than this gets it again.
 TIMEOUT_S = 15.0
@@ -82,12 +83,7 @@ class AppriseService:
 
 
 def _read_url(file: Path) -> str:
-    try:
-        lines = [line.strip() for line in file.read_text(encoding="utf-8-sig").splitlines()]
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}. Check url_file under [[notify]].") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file}: not UTF-8 text. Save the URL as UTF-8.") from error
+    lines = [line.strip() for line in read_secret(file, "url_file").splitlines()]
     urls = [line.strip("\"'") for line in lines if line and not line.startswith("#")]
     if len(urls) != 1:
         raise InputError(

@@ -12,6 +12,7 @@ import msgspec
 from central.notify.sentences import Notice
 from protocol.endpoint import is_loopback
 from protocol.errors import InputError
+from protocol.secret_file import read_secret
 
 # Raising it waits out a slower receiver, and retries a dead one later.
 TIMEOUT_S = 10
@@ -54,13 +55,11 @@ class Webhook:
 
 def _read(file: Path) -> tuple[SplitResult, str]:
     advice = f"{file}: write the webhook's URL on the first line, in ASCII, as https://HOST/PATH with no user name."
+    address, _, authorization = read_secret(file, "[central] webhook_file").strip().partition("\n")
     try:
-        address, _, authorization = file.read_text(encoding="utf-8-sig").strip().partition("\n")
         url = urlsplit(address.strip())
         valid = url.scheme in ("http", "https") and url.port != 0 and url.username is None
         host = (url.hostname or "").encode("idna").decode()
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}. Check webhook_file under [central].") from error
     except ValueError as error:
         raise InputError(advice) from error
     text = address.strip() + authorization.strip()

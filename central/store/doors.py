@@ -46,19 +46,6 @@ def count_unswiped_incidents(db: sqlite3.Connection, zone: str, margin_s: float)
     return int(count)
 
 
-def count_unlogged_entries(db: sqlite3.Connection, zone: str, until_s: float, latest: int) -> int:
-    """How many of the zone's latest entries before `until_s` fell in gaps of its swipes' coverage."""
-    (count,) = db.execute(
-        """SELECT count(*) FROM (SELECT start_s FROM tracks JOIN track_verdicts ON track = id
-                                 WHERE zone = ?1 AND start_s < ?2 AND entered_s IS NOT NULL
-                                 ORDER BY start_s DESC LIMIT ?3)
-           WHERE NOT EXISTS (SELECT 1 FROM coverage WHERE zone = ?1 AND role = 'swipe'
-                             AND start_s BETWEEN since_s AND until_s)""",
-        (zone, until_s, latest),
-    ).fetchone()
-    return int(count)
-
-
 def first_entries_after(db: sqlite3.Connection, zone: str, time_s: float, limit: int) -> list[float]:
     query = """SELECT start_s FROM tracks JOIN track_verdicts ON track = id
                WHERE zone = ? AND start_s > ? AND entered_s IS NOT NULL ORDER BY start_s LIMIT ?"""

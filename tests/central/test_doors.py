@@ -45,7 +45,6 @@ class Feed:
     state: str = "running"
     continuous: bool = True
     vouching: bool = True
-    problem: str = ""
 
 
 class LiveDoor:
@@ -109,14 +108,7 @@ class LiveDoor:
             return []
         now_s, feeds = self.world.now_s, {name: feed for name, feed in self.feeds.items() if feed.box == box}
         sources = tuple(
-            SourceHealth(
-                name=name,
-                role=feed.role,
-                state=feed.state,
-                zones=("north",),
-                continuous=feed.continuous,
-                problem=feed.problem,
-            )
+            SourceHealth(name=name, role=feed.role, state=feed.state, zones=("north",), continuous=feed.continuous)
             for name, feed in feeds.items()
         )
         base_s = 3600 * (self.boxes[box] == "ahead")
@@ -275,24 +267,6 @@ def test_a_second_log_that_cannot_be_read_leaves_the_first_to_carry_on(door):
     add_source(door, "export", "swipe", continuous=False, state="failing")
     door.enter(STRANGER)
     assert (door.sent(), door.health.state) == (["unbadged"], "impaired")
-
-
-def test_a_reader_that_can_read_none_of_its_swipes_blinds_its_door_until_it_can(door):
-    reader = door.feeds["reader"]
-    reader.problem = "rows were skipped: unknown wording"
-    for person in range(5):
-        assert door.health.state == "protected"
-        reader.vouching = False
-        door.wait(30)
-        reader.vouching, reader.since_s = True, door.world.now_s + 5
-        door.enter(person)
-        door.sent()
-        door.wait(5)
-    assert (door.health.state, "unknown wording" in door.health.reason) == ("blind", True)
-    door.enter(5, badge(5))
-    door.sent()
-    door.wait(5)
-    assert door.health.state == "protected"
 
 
 def test_a_log_that_stops_coming_blinds_its_door(door):

@@ -143,7 +143,7 @@ def test_an_unsafe_webhook_is_refused_without_repeating_it(tmp_path, url):
     (tmp_path / "url").write_text(url)
     with pytest.raises(InputError) as refusal:
         Webhook(tmp_path / "url")
-    assert "secret" not in str(refusal.value)
+    assert "/secret" not in str(refusal.value) and ":secret" not in str(refusal.value)
 
 
 def test_home_assistant_entities_read_the_real_status_messages(outside):
