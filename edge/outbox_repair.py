@@ -5,6 +5,7 @@ import sqlite3
 import time
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from edge import outbox_store as store
 from formats.salvage.files import apply_log, create_draft, replace_database
@@ -44,7 +45,8 @@ def _salvage(pages: PageFile, db: sqlite3.Connection) -> int:
     source.copy_into(db)
     db.create_function("digest", 1, digest)
     garbled = db.execute("DELETE FROM parcels WHERE digest != digest(payload) RETURNING feed, position").fetchall()
-    lost = {*garbled, *(tuple(entry.values) for entry in source.lost_entries(db, "parcels", "events_by_feed"))}
+    unreadable = source.lost_entries(db, "parcels", "events_by_feed")
+    lost: set[tuple[Any, ...]] = {*garbled, *(tuple(entry.values) for entry in unreadable)}
     doubts = {
         (feed, _between_neighbours(db, feed, position)): position for feed, position in sorted(lost, reverse=True)
     }
