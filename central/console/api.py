@@ -151,13 +151,13 @@ def list_observations(context: Viewer, period: HolderPeriod, page: Page = 1) -> 
 @router.put("/person/mark", status_code=204)
 def mark_card(context: Reviewer, period: HolderPeriod, mark: MarkKind) -> None:
     """Mark a card as lost, so that every swipe from now on is an alert, or as shared by several people."""
-    people.set_mark(context, period, mark, on=True)
+    review.set_mark(context, period, mark, on=True)
 
 
 @router.delete("/person/mark", status_code=204)
 def unmark_card(context: Reviewer, period: HolderPeriod, mark: MarkKind) -> None:
     """Lift a mark."""
-    people.set_mark(context, period, mark, on=False)
+    review.set_mark(context, period, mark, on=False)
 
 
 @router.get("/person/export", response_class=Zip)

@@ -12,7 +12,7 @@ from central.console.parameters import moment_s
 from central.console.rendering import render, sign_in_page
 from central.operations import accounts, corrections, people, roster
 from central.operations.concluding import conclude, erase_and_refit
-from central.operations.review import add_note, review
+from central.operations.review import add_note, review, set_mark
 from central.operations.roster_form import RosterChange, save_row
 from central.privacy import consent, holds
 from central.store.corrections import CorrectionKind
@@ -92,7 +92,7 @@ def release(context: Admin, back: Back, alert: Text) -> Response:
 def mark(
     context: Reviewer, back: Back, badge: Id, mark: Annotated[MarkKind, Form()], on: Flag, held_on: Moment = None
 ) -> Response:
-    people.set_mark(context, people.chosen_period(context, badge, moment_s(context, held_on)), mark, on=on)
+    set_mark(context, people.chosen_period(context, badge, moment_s(context, held_on)), mark, on=on)
     return back
 
 

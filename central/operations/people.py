@@ -6,7 +6,6 @@ from datetime import date, datetime
 from itertools import groupby
 from typing import Literal, NamedTuple, get_args
 
-from central.operations.concluding import conclude
 from central.operations.names import NameMatch, NameQuery
 from central.operations.passages import Passage, on_page, passage_list, passages
 from central.privacy.audit import AuditContext
@@ -14,12 +13,10 @@ from central.privacy.retention import DAY_S
 from central.privacy.subjects import require_known, same_person
 from central.roster.periods import BadgePeriod
 from central.store import directory
-from central.store.database import mark_decided, transaction
 from central.store.directory import CardUse, DirectoryRow, IdentityRow, LinkState
-from central.store.marks import MarkKind, lift_mark, marks_in_force, put_mark
+from central.store.marks import MarkKind, marks_in_force
 from central.store.passages import last_seen
 from central.store.roster import holder_name, period_at, periods_of
-from protocol.errors import InputError
 
 UserRelation = Literal["someone else", "owner", "regular", "unsure"]  # in the order in which they are listed
 UNSEEN = "It needs a swipe at a door that a camera covers. None has been judged yet."
@@ -161,22 +158,6 @@ def look_up(context: AuditContext, period: BadgePeriod) -> Person:
 
 def marks(context: AuditContext, period: BadgePeriod) -> list[MarkView]:
     return [MarkView(mark, context.local(since_s), by) for mark, since_s, by in marks_in_force(context.db, period)]
-
-
-def set_mark(context: AuditContext, period: BadgePeriod, mark: MarkKind, *, on: bool) -> None:
-    """A card is lost from now on, and shared for as long as this holder has had it."""
-    if mark == "lost" and on and not period.since_s <= context.now_s < period.until_s:
-        raise InputError("Someone else holds that card now. Mark it on their page.")
-    with transaction(context.db):
-        if on == any(each.mark == mark for each in marks(context, period)):
-            return
-        if on:
-            put_mark(context.db, period.badge, mark, context.now_s if mark == "lost" else period.since_s, context.actor)
-        else:
-            lift_mark(context.db, period, mark, context.now_s)
-        context.record(f"{'mark' if on else 'unmark'} {mark}", period.badge)
-        mark_decided(context.db)
-    conclude(context)
 
 
 def _listing(context: AuditContext, found: HolderMatch, exact: bool) -> Listing:

@@ -1,12 +1,15 @@
-"""Record what a person made of an alert."""
+"""Record what a person made of an alert, and mark cards as lost or shared."""
 
 from collections.abc import Sequence
 
 from central.operations.alerts import AlertView, find_alert
+from central.operations.concluding import conclude
 from central.privacy.audit import AuditContext
 from central.privacy.holds import record_incident
+from central.roster.periods import BadgePeriod
 from central.store.alerts import log_change
-from central.store.database import transaction
+from central.store.database import mark_decided, transaction
+from central.store.marks import MarkKind, lift_mark, marks_in_force, put_mark
 from central.store.reviews import NoteRow, Review, Status, save_note, save_review
 from protocol.errors import InputError
 
@@ -44,6 +47,22 @@ def add_note(context: AuditContext, name: str, text: str) -> None:
         find_alert(context, name)
         if save_note(context.db, NoteRow(name, text, context.actor, context.now_s)):
             record_incident(context, "note", name)
+
+
+def set_mark(context: AuditContext, period: BadgePeriod, mark: MarkKind, *, on: bool) -> None:
+    """A card is lost from now on, and shared for as long as this holder has had it."""
+    if mark == "lost" and on and not period.since_s <= context.now_s < period.until_s:
+        raise InputError("Someone else holds that card now. Mark it on their page.")
+    with transaction(context.db):
+        if on == any(made == mark for made, *_ in marks_in_force(context.db, period)):
+            return
+        if on:
+            put_mark(context.db, period.badge, mark, context.now_s if mark == "lost" else period.since_s, context.actor)
+        else:
+            lift_mark(context.db, period, mark, context.now_s)
+        context.record(f"{'mark' if on else 'unmark'} {mark}", period.badge)
+        mark_decided(context.db)
+    conclude(context)
 
 
 def _what_happened(alert: AlertView) -> str:

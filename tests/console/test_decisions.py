@@ -5,7 +5,8 @@ from dataclasses import replace
 from central.aggregation.aggregator import rebuild
 from central.config.policy import Privacy
 from central.console.app import create_app
-from central.operations import concluding, people
+from central.operations import concluding
+from central.operations.review import set_mark
 from central.privacy import holds
 from central.privacy.retention import expire
 from central.roster.periods import BadgePeriod
@@ -151,9 +152,9 @@ def test_a_mark_ends_when_it_is_lifted_or_the_card_is_reissued(app, lobby):
     lobby.roster("4711", "Holder A")
     period = BadgePeriod("4711")
     for mark in ("lost", "shared"):
-        people.set_mark(lobby.context(100), period, mark, on=True)
-    people.set_mark(lobby.context(150), period, "lost", on=True)
-    people.set_mark(lobby.context(200), period, "lost", on=False)
+        set_mark(lobby.context(100), period, mark, on=True)
+    set_mark(lobby.context(150), period, "lost", on=True)
+    set_mark(lobby.context(200), period, "lost", on=False)
     lobby.roster("4711", "Holder B", since_s=START_S + 300)
     assert card_marks(lobby.db) == [
         ("4711", "lost", START_S + 100, START_S + 200),

@@ -25,10 +25,10 @@ SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
     "phone": {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True},
 }
-# Pages ask for news twenty times as often, and each tone that they play is counted.
+# Pages ask for news eight times as often, and each tone that they play is counted.
 PAGE_SETUP = """
 const wait = setTimeout, start = OscillatorNode.prototype.start;
-window.setTimeout = (work, ms) => wait(work, ms === 2000 && sessionStorage.eager ? 100 : ms);
+window.setTimeout = (work, ms) => wait(work, ms === 2000 ? 250 : ms);
 window.tones = 0;
 OscillatorNode.prototype.start = function (time) { window.tones++; start.call(this, time); };
 """

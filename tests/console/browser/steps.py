@@ -28,19 +28,11 @@ def double_click(page, name):
         expect(page.locator("[aria-busy]")).to_have_count(0)
 
 
-def watch(page, address):
-    """Open a page that asks for news often."""
-    page.goto("/healthz")
-    page.evaluate("sessionStorage.eager = 'yes'")
-    page.goto(address)
-
-
 def worked_in(page, office):
-    """Where rebuilds are delayed, the page says so until central has made one."""
+    """Where rebuilds are delayed, the page says so until central has made one, and then shows the result."""
     if office.delayed:
         expect(page.locator("#pending")).to_be_visible()
         office.catch_up()
-        page.reload()
     expect(page.locator("#pending, [aria-busy]")).to_have_count(0)
 
 

@@ -7,14 +7,14 @@ from playwright.sync_api import expect
 
 from central.operations.review import review
 from tests.central.world import badge
-from tests.console.browser.steps import button, click, double_click, follow, shown, watch, worked_in
+from tests.console.browser.steps import button, click, double_click, follow, shown, worked_in
 from tests.console.office import FAILURE, TODAY, TOPIC, health
 from tests.console.visits import PASSWORD
 
 
 def test_live_puts_each_doors_state_first_and_follows_it(page, office):
     office.db.execute("UPDATE doors SET caught = 0.87, false_per_1000 = 1.25")
-    watch(page, "/")
+    page.goto("/")
     south, north = page.locator(".door").all()
     expect(south).to_contain_text("south blind Camera south is silent. Run doorsight doctor", use_inner_text=True)
     expect(south).to_contain_text("Camera south is down")
@@ -30,7 +30,7 @@ def test_live_puts_each_doors_state_first_and_follows_it(page, office):
 
 
 def test_a_theft_arrives_with_a_sound_and_the_focus_stays(page, office):
-    watch(page, "/")
+    page.goto("/")
     page.keyboard.press("j")
     page.keyboard.press("j")
     focused = page.locator("a.row:focus").get_attribute("href")
