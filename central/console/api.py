@@ -144,7 +144,7 @@ def read_person(context: Viewer, period: HolderPeriod) -> people.Person:
 @router.get("/person/observations")
 def list_observations(context: Viewer, period: HolderPeriod, page: Page = 1) -> list[evidence.ObservationView]:
     """Each time that an ID was seen, latest first, with the faces that were there."""
-    context.record("look up", period.badge, "observations")
+    people.audit_holder(context, "look up", period, "observations")
     return evidence.observations(context, period, page)
 
 

@@ -1,8 +1,7 @@
 """Search the audit log by name, and say in words what each entry is about."""
 
 import re
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass
 from functools import partial
 
 from central.documents.environment import ALERT_TITLES, CORRECTION_TITLES
@@ -12,7 +11,6 @@ from central.operations.people import find_holders
 from central.privacy.audit import AuditContext, AuditEntry, read_audit
 from central.store.corrections import corrected_tracks
 from central.store.passages import find_track, of_person
-from central.store.roster import holder_name, period_at
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,6 @@ class TrailEntry(AuditEntry):
     about: str  # the detail, in words
     alert: str | None  # these two only while they are kept
     track: str | None
-    held_on: datetime | None  # a time at which the person concerned held the ID, if the log can tell
 
 
 def search(context: AuditContext, text: str, badge: str, page: int) -> list[TrailEntry]:
@@ -29,33 +26,23 @@ def search(context: AuditContext, text: str, badge: str, page: int) -> list[Trai
     if text := text.strip():
         badges = [text, *(found.row.badge for found in find_holders(context, text))]
     entries = read_audit(context, badges, *page_window(page), actor=text.casefold())
-    return [_named(context, _described(context, entry)) for entry in entries]
+    return [_described(context, entry) for entry in entries]
 
 
 def _described(context: AuditContext, entry: AuditEntry) -> TrailEntry:
-    described = partial(TrailEntry, **vars(entry), alert=None, track=None, held_on=None)
+    described = partial(TrailEntry, **vars(entry), alert=None, track=None)
     if re.fullmatch(r"a[0-9a-f]{20}", entry.detail):
         for alert in views(context, [entry.detail]):
             about = f"{ALERT_TITLES[alert.kind]} at {alert.zone}, {alert.time:%Y-%m-%d %H:%M:%S}"
-            return described(about=about, alert=alert.alert, held_on=alert.time)
+            return described(about=about, alert=alert.alert)
         return described(about="An alert that is no longer kept")
     if not (subject := _subject(context, entry.detail)):
         return described(about=entry.detail)
     what, tracks = subject
     for passage in passage_list(context, tracks):
         about = f"{what} at {passage.zone}, {passage.time:%Y-%m-%d %H:%M:%S}"
-        return described(about=about, track=passage.track, held_on=passage.time)
+        return described(about=about, track=passage.track)
     return described(about=f"{what} that is no longer kept")
-
-
-def _named(context: AuditContext, entry: TrailEntry) -> TrailEntry:
-    """The log has only the ID. After a reissue, an entry about no passage may concern any holder so far."""
-    if not entry.id:
-        return entry
-    period = period_at(context.db, entry.id, (entry.held_on or entry.time).timestamp())
-    if period.since_s and not entry.held_on:
-        return replace(entry, name="")
-    return replace(entry, name=holder_name(context.db, period), held_on=entry.held_on or entry.time)
 
 
 def _subject(context: AuditContext, detail: str) -> tuple[str, list[int]] | None:

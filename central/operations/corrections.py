@@ -106,7 +106,7 @@ def corrections_of(context: AuditContext, period: BadgePeriod) -> list[Correctio
 
 def passage_detail(context: AuditContext, name: str) -> PassageDetail:
     row = find_passage(context, name)
-    context.record("look up", row.badge, f"track {row.track}")
+    context.record("look up", row.badge, f"track {row.track}", row.time_s)
     return PassageDetail(
         passages(context, [row.row])[row.row],
         passage_list(context, same_person(context.db, row, MOST_CHOICES)),
@@ -123,12 +123,14 @@ def corrections_on(context: AuditContext, track: str) -> list[CorrectionView]:
 def _audit(context: AuditContext, action: str, detail: str, pair: stored.Pair) -> None:
     """Record it for everyone in it. A merge may have unlinked them, so its own entries say who they were."""
     faces = describe(context.db, [pair[0], pair[2]])
-    badges = {pair[1], *(badge for face in faces for badge in (face.badge, *badges_of(context.db, face.person)))}
-    hashes = set(map(site_hasher(context.db), filter(None, badges)))
+    held = {badge: face.time_s for face in faces for badge in (face.badge, *badges_of(context.db, face.person))}
+    held[pair[1]] = faces[0].time_s
+    hasher = site_hasher(context.db)
+    subjects: dict[bytes | None, float | None] = {hasher(badge): held[badge] for badge in held if badge}
     if action == "undo":
-        hashes |= stored.audited_subjects(context.db, detail)
-    for subject in hashes or [None]:
-        add_entry(context.db, AuditRow(context.now_s, context.actor, action, subject, detail))
+        subjects |= stored.audited_subjects(context.db, detail)
+    for subject, held_s in (subjects or {None: None}).items():
+        add_entry(context.db, AuditRow(context.now_s, context.actor, action, subject, detail, held_s))
 
 
 def _pair(context: AuditContext, claim: Claim, passage: PassageRow) -> stored.Pair:

@@ -82,7 +82,8 @@ def look_up_journeys(context: AuditContext, person: str, page: int) -> list[Jour
     found = journeys(context, person, page)
     if not found and page == 1:
         raise NotFoundError("There is no such journey. It may have expired, or been joined to another.")
-    context.record("look up", found[0].passages[0].id if found else None, f"journey {person}")
+    for passage in found[0].passages[:1] if found else ():
+        context.record("look up", passage.id, f"journey {person}", passage.time.timestamp())
     return found
 
 
@@ -93,9 +94,9 @@ def find_passage(context: AuditContext, name: str) -> PassageRow:
 
 
 def picture(context: AuditContext, track: str) -> bytes:
-    jpeg = stored.thumbnail(context.db, find_passage(context, track).row)
+    jpeg = stored.thumbnail(context.db, stored.find_track(context.db, track))
     if not jpeg or not context.policy.privacy.thumbnails:
-        raise NotFoundError("That track has no picture.")
+        raise NotFoundError("That track has no picture. It may have expired or been erased.")
     return jpeg
 
 

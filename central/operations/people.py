@@ -129,7 +129,7 @@ def chosen_period(context: AuditContext, badge: str, held_s: float | None) -> Ba
 
 
 def look_up(context: AuditContext, period: BadgePeriod) -> Person:
-    context.record("look up", period.badge)
+    audit_holder(context, "look up", period)
     row, swipes = directory.identity(context.db, period), directory.card_uses(context.db, period)
     theirs = sorted(same_person(context.db, period))
     others = {other.badge: _holder(context, other).held_at for other in theirs if other.badge != period.badge}
@@ -154,6 +154,10 @@ def look_up(context: AuditContext, period: BadgePeriod) -> Person:
         # For an ID without consent, the faces at its swipes would be a shortlist by another name.
         users=_users(context, swipes, row.person) if row and row.state != "unlisted" else [],
     )
+
+
+def audit_holder(context: AuditContext, action: str, period: BadgePeriod, detail: str = "") -> None:
+    context.record(action, period.badge, detail, _holder(context, period).held_at.timestamp())
 
 
 def marks(context: AuditContext, period: BadgePeriod) -> list[MarkView]:

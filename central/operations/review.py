@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from central.operations.alerts import AlertView, find_alert
 from central.operations.concluding import conclude
+from central.operations.people import audit_holder
 from central.privacy.audit import AuditContext
 from central.privacy.holds import record_incident
 from central.roster.periods import BadgePeriod
@@ -60,7 +61,7 @@ def set_mark(context: AuditContext, period: BadgePeriod, mark: MarkKind, *, on: 
             put_mark(context.db, period.badge, mark, context.now_s if mark == "lost" else period.since_s, context.actor)
         else:
             lift_mark(context.db, period, mark, context.now_s)
-        context.record(f"{'mark' if on else 'unmark'} {mark}", period.badge)
+        audit_holder(context, f"{'mark' if on else 'unmark'} {mark}", period)
         mark_decided(context.db)
     conclude(context)
 

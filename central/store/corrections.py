@@ -70,11 +70,10 @@ def corrected_tracks(db: sqlite3.Connection, number: int) -> list[int]:
     return column(db, "SELECT track FROM corrections WHERE id = ?", (number,))
 
 
-def audited_subjects(db: sqlite3.Connection, detail: str) -> set[bytes]:
-    """The hashes of the IDs under which the making of a correction was audited."""
-    return set(
-        column(db, "SELECT hash FROM audit WHERE action = 'correct' AND detail = ? AND hash NOT NULL", (detail,))
-    )
+def audited_subjects(db: sqlite3.Connection, detail: str) -> dict[bytes | None, float | None]:
+    """The hashes of the IDs under which the making of a correction was audited, each with when it was held."""
+    query = "SELECT hash, held_s FROM audit WHERE action = 'correct' AND detail = ? AND hash NOT NULL"
+    return dict(db.execute(query, (detail,)).fetchall())
 
 
 def _select(db: sqlite3.Connection, condition: str, *parameters: object) -> list[CorrectionRow]:

@@ -65,8 +65,9 @@ def find_track(db: sqlite3.Connection, name: str) -> int | None:
     return next(iter(_tracks(db, "SELECT id FROM tracks WHERE name = ?", name)), None)
 
 
-def thumbnail(db: sqlite3.Connection, track: int) -> bytes:
-    return bytes(db.execute("SELECT thumbnail FROM faces WHERE track = ?", (track,)).fetchone()[0])
+def thumbnail(db: sqlite3.Connection, track: int | None) -> bytes:
+    """Empty if there is none."""
+    return b"".join(column(db, "SELECT thumbnail FROM faces WHERE track = ?", (track,)))
 
 
 def correlation_filters(db: sqlite3.Connection, tracks: Iterable[int]) -> dict[int, bytes]:

@@ -157,7 +157,7 @@ def test_the_audit_log_names_no_later_holder_for_an_earlier_ones_alert(app, lobb
     api.get("/api/v1/alert", params={"alert": alert})
     api.get("/api/v1/person?id=4711&held_on=2026-02-02")
     entries = api.get("/api/v1/audit?q=holder a").json()
-    assert [(entry["name"], entry["alert"]) for entry in entries] == [("", None), ("Holder A", alert)]
+    assert [(entry["name"], entry["alert"]) for entry in entries] == [("Holder A", None), ("Holder A", alert)]
 
 
 def test_openapi_describes_every_operation_and_its_token(app, lobby):
