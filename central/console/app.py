@@ -13,7 +13,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
 from central.config.policy import Policy
-from central.console import api, feed, forms, pages, report, uploads
+from central.console import api, api_records, feed, forms, pages, report, uploads
 from central.console.guard import HEALTH_PATH, Guard
 from central.console.rendering import problem
 from central.monitoring.health import SiteHealth
@@ -35,16 +35,9 @@ def create_app(
     app = FastAPI(title="Doorsight", version=version("doorsight"), openapi_url=None, redirect_slashes=False)
     app.state.health = health
     app.middleware("http")(Guard(state, policy))
-    for router in (
-        pages.router,
-        report.router,
-        forms.entrance,
-        forms.router,
-        uploads.router,
-        api.router,
-        feed.router,
-    ):
-        app.include_router(router)
+    app.include_router(forms.entrance)
+    for module in (pages, report, forms, uploads, api, api_records, feed):
+        app.include_router(module.router)
     app.get(HEALTH_PATH, include_in_schema=False)(lambda: PlainTextResponse("ok"))
     if metrics:
         app.get("/metrics", include_in_schema=False)(lambda: Response(metrics(), media_type=CONTENT_TYPE_LATEST))

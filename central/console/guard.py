@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse
+from fastapi.security import HTTPBearer
 
 from central.config.policy import Policy
-from central.console.rendering import CONTENT_POLICY, address, for_programs, problem, sign_in_page
+from central.console.rendering import API, CONTENT_POLICY, address, for_programs, problem, sign_in_page
 from central.operations import accounts
 from central.operations.accounts import Caller
 from central.privacy.audit import AuditContext
@@ -112,6 +113,11 @@ async def require_csrf_token(request: Request) -> None:
         sent = str((await request.form()).get("csrf", ""))
         if not secrets.compare_digest(sent.encode(), request.state.caller.csrf.encode()):
             raise HTTPException(403, "That form was from an earlier session, so nothing was done. Send it again.")
+
+
+def api_router() -> APIRouter:
+    """The guard checks the token. The dependency only tells OpenAPI of it."""
+    return APIRouter(prefix=API, dependencies=[Depends(HTTPBearer(auto_error=False))])
 
 
 def _as(role: Role | None) -> Callable[[Request], Awaitable[AuditContext]]:
