@@ -2,20 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from central.inference.arrays import NOBODY, Bools, Floats, Ints, members, ranges
-from central.inference.assignment import assign
-from central.inference.draft import Draft
-from central.inference.learner import MIN_WEIGHT, learn
-from central.inference.rounds import Learned, Rounds
+from central.inference.association import associate
+from central.inference.evidence import SWIPE
+from central.inference.model import MIN_WEIGHT, FitResult, Fitter, fit
+from central.inference.parameters import Threshold
 from central.inference.salience import salience
-from central.inference.scene import SWIPE, Faces, Pairs, Scene, Sightings
-from central.inference.verdicts import SURE
+from central.inference.scene import Faces, Pairs, Reads, Scene
 from formats.tables.header import ID_NAMES, Columns
 from formats.tables.table import read_table
 from protocol.errors import InputError
@@ -27,7 +26,7 @@ COLUMNS = Columns(
 MAX_BAG_SIZE = 500
 # That a given face belongs to a given ID of its bag, against neither having a partner there.
 PAIR_ODDS, COMPLETE_PAIR_ODDS = 8.0, 1000.0
-COMPLETE_TRUST, COMPLETE_MISSED = 0.95, 0.005
+MISSED, COMPLETE_MISSED, COMPLETE_TRUST = 0.08, 0.005, 0.95
 COMPLETE_ROUNDS = 3
 # Bags are often chosen for holding one ID, so they say little of how common its face is.
 UNSEEN_FACES = 400
@@ -77,31 +76,26 @@ def discover(bags: Sequence[Bag], vectors: Sequence[Floats | None], *, complete:
     names, holder = np.unique([badge for bag in bags for badge in bag.ids], return_inverse=True)
     bag_of = np.repeat(np.arange(len(bags)), [len(bag.ids) for bag in bags])
     first_face = np.cumsum([0, *(len(bag.faces) for bag in bags)])
-    sighting, face = ranges(first_face[bag_of], first_face[bag_of + 1])
-    odds = (COMPLETE_PAIR_ODDS if complete else PAIR_ODDS) / np.diff(first_face)[bag_of[sighting]]
-    sightings = Sightings(holder, np.full(len(holder), SWIPE), np.ones(len(holder), bool), len(names))
+    read, face = ranges(first_face[bag_of], first_face[bag_of + 1])
+    odds = (COMPLETE_PAIR_ODDS if complete else PAIR_ODDS) / np.diff(first_face)[bag_of[read]]
+    everyone = np.ones(len(names) + 1, bool)
     scene = Scene(
         _faces(vectors, first_face),
-        sightings,
-        Pairs(sighting, face, sighting, odds),
+        Reads(holder, np.full(len(holder), SWIPE), consented=everyone, shared=~everyone),
+        Pairs(read, face, read, odds, entering=np.ones(len(vectors))),
         borrowed=0,
+        missed=COMPLETE_MISSED if complete else MISSED,
         unseen_faces=UNSEEN_FACES,
     )
-    scene = replace(scene, missed=COMPLETE_MISSED) if complete else scene
-    learned = learn(scene)
+    result = fit(scene)
+    chosen: Ints = np.flatnonzero(result.posterior.owned >= Threshold.sure)
     if complete:
-        learned, chosen = _one_each(scene, learned, bag_of, salience(holder, bag_of, len(names)).observable)
-    else:
-        chosen = np.flatnonzero(learned.assignment.owned >= SURE)
-    owners = learned.ownership.owners
-    chance = assign(scene, learned.looks, owners).owned * owners.confidence[holder[sighting]]
-    bag = bag_of[sighting]
+        result, chosen = _one_each(scene, result, bag_of, salience(holder, bag_of, len(names)).observable)
+    owned = associate(scene, result.looks, result.ownership.users, result.model.rates).owned
+    chance, bag = owned * result.ownership.confidence[holder[read]], bag_of[read]
     return [
         BagLink(
-            str(names[holder[sighting[pair]]]),
-            int(bag[pair]),
-            int(face[pair] - first_face[bag[pair]]),
-            float(chance[pair]),
+            str(names[holder[read[pair]]]), int(bag[pair]), int(face[pair] - first_face[bag[pair]]), float(chance[pair])
         )
         for pair in chosen
     ]
@@ -112,33 +106,40 @@ def _faces(vectors: Sequence[Floats | None], first_face: Ints) -> Faces:
     found = np.array([vector for vector in vectors if vector is not None], np.float32)
     table = np.zeros((len(vectors), found.shape[1]), np.float32)
     table[usable] = found
-    index = np.arange(len(vectors))
+    index, ones = np.arange(len(vectors)), np.ones(len(vectors))
     together = np.column_stack(ranges(index + 1, first_face[np.searchsorted(first_face, index, "right")]))
-    return Faces(table, usable, np.ones(len(vectors), bool), together)
+    return Faces(
+        table,
+        usable,
+        quality=ones,
+        covered=ones < 0,
+        owes=ones > 0,
+        together=together,
+        place=np.full(len(ones), NOBODY),
+        time_s=ones,
+    )
 
 
-def _one_each(scene: Scene, learned: Learned, bag_of: Ints, observable: Bools) -> tuple[Learned, Ints]:
+def _one_each(scene: Scene, result: FitResult, bag_of: Ints, observable: Bools) -> tuple[FitResult, Ints]:
     """Pick a face for each observable ID in each of its bags, then pick again against templates of those picks.
 
-    The learner may leave one person as two looks, since it cannot assume that they are always there.
+    The fit may leave one person as two looks, since it cannot assume that they are always there.
     """
-    pairs, holder, rounds = scene.pairs, scene.pair_holder, Rounds(scene, None)
-    wanted = observable[scene.sightings.holder]
-    made = assign(scene, learned.looks, learned.ownership.owners.trusted(COMPLETE_TRUST)).made
+    fitter, wanted = Fitter(scene), observable[scene.reads.holder]
+    made = associate(scene, result.looks, result.ownership.trusted(COMPLETE_TRUST), result.model.rates).made
+    others = result.posterior.owned * ~wanted[scene.pairs.read]  # these still teach the metric
     for _ in range(COMPLETE_ROUNDS):
-        chosen, draft = _best_matching(pairs, made, bag_of, wanted), Draft.empty(len(scene.faces), len(observable))
-        chosen = chosen[scene.faces.usable[pairs.face[chosen]]]
-        for each, own in enumerate(members(holder[chosen], len(observable))):
-            draft.owner[each] = draft.start_person(pairs.face[chosen[own]], np.maximum(made[chosen[own]], MIN_WEIGHT))
-        learned = rounds.play(draft, COMPLETE_TRUST)
-        made = learned.assignment.made
-    return learned, _best_matching(pairs, made, bag_of, wanted)
+        chosen, weight = _best_matching(scene.pairs, made, bag_of, wanted), others.copy()
+        weight[chosen] = np.maximum(made[chosen], MIN_WEIGHT + 0.01)
+        result = fitter.play(fitter.by_holder(weight), COMPLETE_TRUST)
+        made = result.posterior.made
+    return result, _best_matching(scene.pairs, made, bag_of, wanted)
 
 
 def _best_matching(pairs: Pairs, made: Floats, bag_of: Ints, observable: Bools) -> Ints:
     chosen = [np.zeros(0, int)]
-    for edges in members(np.where(observable[pairs.sighting], bag_of[pairs.sighting], NOBODY), bag_of.max() + 1):
+    for edges in members(np.where(observable[pairs.read], bag_of[pairs.read], NOBODY), bag_of.max() + 1):
         if len(edges):
-            table = edges.reshape(len(np.unique(pairs.sighting[edges])), -1)
+            table = edges.reshape(len(np.unique(pairs.read[edges])), -1)
             chosen.append(table[linear_sum_assignment(made[table], maximize=True)])
     return np.concatenate(chosen)

@@ -12,12 +12,13 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Self
 
-from central.aggregation.live import LiveJudging
+from central.aggregation.live import LiveClassification
 from central.config.policy import Policy
-from central.inference.conclude import conclude
+from central.inference.batch import conclude
 from central.store.conclusions import OutdatedError, Snapshot, save_conclusions
 from central.store.database import counter, open_store, reading
 from central.store.evidence import consent_begins_or_ends, load_evidence
+from central.store.rebuilds import note_failed_rebuild
 
 # After a rebuild, the next waits this many times as long as it took. Raising it spares the processor, and delays
 # new links and the withdrawal of old alerts.
@@ -49,8 +50,7 @@ class Aggregator:
     def __init__(self, folder: Path, policy: Policy) -> None:
         self._folder, self._policy = folder, policy
         self._db = open_store(folder)
-        self._live = LiveJudging(self._db, policy)
-        self._recalled: tuple[int, int] | None = None
+        self._live = LiveClassification(self._db, policy)
         self._decisions = counter(self._db, "decisions")
         self._child: BaseProcess | None = None
         self._started_s = self._due_s = -math.inf
@@ -69,14 +69,8 @@ class Aggregator:
         self._collect()
         if not self._child and self._wanted(now_s):
             self._start(now_s)
-        if (version := self._version()) != self._recalled:
-            self._recalled = version
-            self._live.recall(now_s)
         with suppress(OutdatedError):  # the rebuild that outdated it, or follows the decision, covers these events
             self._live.step(now_s)
-
-    def _version(self) -> tuple[int, int]:
-        return counter(self._db, "concluded"), counter(self._db, "decisions")
 
     def _wanted(self, now_s: float) -> bool:
         if not is_current(self._db) and counter(self._db, "decisions") != self._decisions:
@@ -98,9 +92,10 @@ class Aggregator:
             if self._child.exitcode:
                 log.error("A rebuild ended with status %d and will be tried again.", self._child.exitcode)
                 self._rebuilt_s = None
+                with suppress(sqlite3.OperationalError):  # a full disk has a warning of its own
+                    note_failed_rebuild(self._db)
             self._due_s = time.monotonic() + max(REST_FACTOR * (time.monotonic() - self._started_s), MIN_REST_S)
             self._child = None
-            self._recalled = None
 
 
 def _rebuild_apart(folder: Path, policy: Policy, now_s: float) -> None:

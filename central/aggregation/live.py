@@ -1,31 +1,38 @@
-"""Judge events as they arrive and observations as they close, between rebuilds."""
+"""Classify events as they arrive and tracks as they close, between rebuilds."""
 
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import get_args
 
+import numpy as np
+
 from central.config.policy import Policy
+from central.inference.batch import SiteModel
 from central.inference.completeness import by_zone
-from central.inference.conclusions import Verdicts
-from central.inference.judge import Judge
-from central.inference.timing import Delay
-from central.store.conclusions import Snapshot, load_memories, save_verdicts
+from central.inference.credentials import Credentials
+from central.inference.online import OnlineClassifier
+from central.inference.parameters import Limit, Threshold
+from central.inference.results import EventResults, Proposals
+from central.inference.timing import CameraTiming
+from central.store.conclusions import Snapshot, knowledge_version, load_site_model, save_live_results
+from central.store.coverage import load_spans
 from central.store.database import reading
 from central.store.evidence import (
     EventTable,
     Window,
     arrivals,
-    consented_badges,
+    consent_begins_or_ends,
     load_doubts,
     load_evidence,
-    load_spans,
     newest_row,
     rows_to_judge,
 )
 
-# A new event is judged with its neighbours this far off, and changes the verdicts of those half as far.
+# A new event is judged with its neighbours this far off, and changes the results of those half as far.
 CONTEXT_S = 120.0
+# Before anyone is accused, the door is read this far off, which shows a clock's step or someone who stays in view.
+WIDE_CONTEXT_S = Limit.delay_s + 300.0
 # Of a longer backlog only the newest are judged live. The next rebuild takes the rest.
 MAX_EVENTS_A_STEP, MAX_WAITING = 500, 20_000
 
@@ -37,47 +44,57 @@ class _Moment:
     closes_s: float
 
 
-class LiveJudging:
-    """Holds the knowledge of one rebuild. `recall` takes up the next."""
-
+class LiveClassification:
     def __init__(self, db: sqlite3.Connection, policy: Policy) -> None:
         self._db, self._policy = db, policy
         self._last = {table: newest_row(db, table) for table in get_args(EventTable)}
         self._waiting: list[_Moment] = []
-        self._judge = Judge({}, policy)
-
-    def recall(self, now_s: float) -> None:
-        """A consent that has ended takes effect here, without waiting for the next rebuild."""
-        memories = load_memories(self._db)
-        if self._policy.privacy.learn == "listed":
-            listed = consented_badges(self._db, now_s)
-            for model, memory in memories.items():
-                memories[model] = replace(memory, links=[link for link in memory.links if link.issue.badge in listed])
-        self._judge = Judge(memories, self._policy)
+        self._recalled: tuple[object, float] = None, 0.0
 
     def step(self, now_s: float) -> None:
         with reading(self._db):
-            snapshot, moments = Snapshot.of(self._db), self._arrived()
-            moments += self._closed()
-            if not moments:
+            snapshot = Snapshot.of(self._db)
+            self._recall(snapshot, now_s)
+            if not (moments := self._arrived() + self._closed()):
                 return
-            reach_s = max((abs(delay.mean_s) for delay in self._judge.delays.values()), default=0)
-            evidence = load_evidence(self._db, _windows(moments, CONTEXT_S + 2 * reach_s))
-        verdicts = self._judge.judge(evidence, now_s)
-        core = _windows(moments, CONTEXT_S / 2 + reach_s)
-        tracks, signals = rows_to_judge(self._db, "tracks", core), rows_to_judge(self._db, "signals", core)
-        save_verdicts(self._db, snapshot, _within(verdicts, tracks, signals), now_s)
+            results = self._classify(moments, now_s)
+            if zones := {alert.zone for alert in results.proposals.alerts}:
+                results = self._classify(moments, now_s, wide=zones)
+        save_live_results(self._db, snapshot, results, now_s)
+
+    def _recall(self, snapshot: Snapshot, now_s: float) -> None:
+        """Take up a new rebuild, decision or consent. It is read with the events, so none is judged by an old one."""
+        version, since_s = (knowledge_version(self._db), snapshot.decisions), self._recalled[1]
+        if version != self._recalled[0] or consent_begins_or_ends(self._db, since_s, now_s):
+            site = load_site_model(self._db) or SiteModel([], [], Threshold.sure, {}, [])
+            badges = [link.credential.badge for _, _, people in site.models for link in people.links]
+            listed = self._policy.privacy.learn == "listed"
+            credentials = Credentials(load_evidence(self._db, [], badges), listed=listed, now_s=now_s)
+            self._classifier = OnlineClassifier(site, credentials, self._policy)
+        self._recalled = version, now_s
+
+    def _classify(self, moments: list[_Moment], now_s: float, wide: Iterable[str] = ()) -> EventResults:
+        """The results of the events near these moments."""
+        delay_s: dict[str, float] = {}
+        for (zone, _), camera in self._classifier.cameras.items():
+            delay_s[zone] = max(delay_s.get(zone, 0), abs(camera.delay_s) + camera.stretch_s)
+        context = {
+            each.zone: (WIDE_CONTEXT_S if each.zone in wide else CONTEXT_S) + 2 * delay_s.get(each.zone, 0)
+            for each in moments
+        }
+        results = self._classifier.classify(load_evidence(self._db, _windows(moments, context)), now_s)
+        core = _windows(moments, {zone: CONTEXT_S / 2 + delay_s.get(zone, 0) for zone in context})
+        return _within(results, rows_to_judge(self._db, "tracks", core), rows_to_judge(self._db, "signals", core))
 
     def _arrived(self) -> list[_Moment]:
         moments = []
         for table, last in self._last.items():
             rows = arrivals(self._db, table, last, MAX_EVENTS_A_STEP)
             self._last[table] = rows[0].row if rows else last
-            for _, zone, name, start_s, end_s in rows:
-                moments.append(
-                    _Moment(zone, start_s, end_s + self._judge.delays.get((zone, name or ""), Delay()).wait_s)
-                )
-                self._waiting += moments[-1:] if name else []
+            for _, zone, camera, start_s, end_s in rows:
+                wait_s = self._classifier.cameras.get((zone, camera or ""), CameraTiming()).wait_s
+                moments.append(_Moment(zone, start_s, end_s + wait_s))
+                self._waiting += moments[-1:] if camera else []
         del self._waiting[:-MAX_WAITING]
         return moments
 
@@ -90,22 +107,20 @@ class LiveJudging:
         return closed[-MAX_EVENTS_A_STEP:]
 
 
-def _windows(moments: Iterable[_Moment], reach_s: float) -> list[Window]:
+def _windows(moments: Iterable[_Moment], reach_s: dict[str, float]) -> list[Window]:
     windows: list[Window] = []
     for zone, time_s in sorted((moment.zone, moment.time_s) for moment in moments):
-        joins = windows and windows[-1][0] == zone and time_s - reach_s <= windows[-1][2]
-        windows.append((zone, windows.pop()[1] if joins else time_s - reach_s, time_s + reach_s))
+        joins = windows and windows[-1][0] == zone and time_s - reach_s[zone] <= windows[-1][2]
+        windows.append((zone, windows.pop()[1] if joins else time_s - reach_s[zone], time_s + reach_s[zone]))
     return windows
 
 
-def _within(verdicts: Verdicts, tracks: set[int], signals: set[int]) -> Verdicts:
-    return replace(
-        verdicts,
-        tracks=[verdict for verdict in verdicts.tracks if verdict.track in tracks],
-        swipes=[verdict for verdict in verdicts.swipes if verdict.signal in signals],
-        proposals=replace(
-            verdicts.proposals,
-            alerts=[alert for alert in verdicts.proposals.alerts if alert.track in tracks],
-            judged={row: place for row, place in verdicts.proposals.judged.items() if row in tracks},
-        ),
+def _within(results: EventResults, tracks: set[int], signals: set[int]) -> EventResults:
+    proposals = results.proposals
+    kept = np.isin(proposals.judged, list(tracks))
+    alerts = [alert for alert in proposals.alerts if alert.track in tracks]
+    return EventResults(
+        [each for each in results.tracks if each.track in tracks],
+        [each for each in results.swipes if each.signal in signals],
+        Proposals(alerts, proposals.judged[kept], proposals.chance[kept], proposals.signal[kept]),
     )

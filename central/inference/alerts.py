@@ -1,69 +1,162 @@
-"""Raise an alert for each face that surely made no swipe of its own."""
+"""Turn suspicions into alerts: the threshold, each one's kind and severity, and the incidents that they form."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from central.inference.alert_suppression import GROUP_S, Surroundings
-from central.inference.arrays import NOBODY, Bools, Floats, highest, totals
-from central.inference.assignment import Judged
-from central.inference.clock_check import in_step
-from central.inference.observations import Observations
-from central.inference.scene import SWIPE
-from central.inference.timing import Stretches
+from central.alert_kinds import AlertKind, Severity
+from central.inference.arrays import NOBODY, Bools, Ints, best_of_each, has_near, highest, members, runs, totals
+from central.inference.association import Posterior
+from central.inference.evidence import REFUSED, SWIPE
+from central.inference.parameters import Gap, Threshold
+from central.inference.results import ProposedAlert
+from central.inference.scene import Scene
+from central.inference.suspicion import Suspicion
+from central.inference.timeline import Timeline
+from central.inference.timing import Timing
+from protocol.messages import event_name
 
-# How sure it must be that a face made no valid swipe. Raising it gives fewer alerts, false and true.
-BLAME = 0.9
-# For an unknown face, and for a known colleague.
-SEVERITY = {"wrong-face": ("high", "medium"), "tailgate": ("high", "low"), "unbadged": ("medium", "low")}
+# For a card and a person who has used it wrongly: the first alert's name, and whether the holder has lost it to them.
+Takeovers = Mapping[tuple[str, str], tuple[str, bool]]
+
+
+def choose_threshold(suspicion: Suspicion, counts: Bools, swipes: int, false_per_1000: float) -> float:
+    """The least chance at which the alerts' expected mistakes stay within the site's allowance.
+
+    Where faces are so clear that the allowance is not used, it still stops at odds of one to twice the setting.
+    """
+    chances = np.sort(suspicion.blame[counts & (suspicion.blame > 0.001)])[::-1]
+    too_many = chances[np.cumsum(1 - chances) > false_per_1000 * max(swipes, 500) / 1000]
+    return max(min(float(too_many.max(initial=0)) + 1e-9, Threshold.sure), 1 / (1 + 2 * false_per_1000))
 
 
 @dataclass(frozen=True)
-class Suspicion:
-    face: int
-    kind: str
-    sighting: int  # wrong-face only, else NOBODY
-    severity: str
-    withheld: bool
+class AlertBuilder:
+    timeline: Timeline
+    timing: Timing
+    scene: Scene
+    posterior: Posterior
+    suspicion: Suspicion
 
+    def build(self, judged: Bools, closed: Bools, threshold: float) -> dict[int, ProposedAlert]:
+        """By track. A lost card's user needs only to be `closed`, and everyone else to be `judged`."""
+        tracks, suspicion = self.timeline.evidence.tracks, self.suspicion
+        # An alert on a face stands on its own chance. One by count needs only be sure that someone there is extra.
+        alone = suspicion.blame - suspicion.unswiped * ~suspicion.likeliest
+        faceless, timed = tracks.model == NOBODY, np.array([not each.stretch_s for each in self.timing.cameras], bool)
+        likely = np.where(self.scene.by_face(suspicion.wrong) > 0.01, threshold, max(threshold, 0.5))
+        by_face = (alone >= likely) | ((suspicion.counted >= Threshold.sure) & timed[tracks.camera])
+        chance = np.where(faceless, suspicion.counted, suspicion.blame)
+        chosen = judged & np.where(faceless, chance >= max(threshold, 0.5), by_face)
+        read = self._wrong_reads(chosen)
+        for face, lost in self._lost_cards(closed):
+            chosen[face], read[face], chance[face] = True, lost, 1
 
-def suspicions(seen: Observations, judged: Judged, considered: Bools, staff: Bools) -> Iterator[Suspicion]:
-    """For the `considered` faces. `staff` marks those that own an ID, which rank below unknown ones."""
-    tracks, scene = seen.evidence.tracks, judged.scene
-    valid = (judged.assignment.made - judged.assignment.borrowed) * (scene.pair_kind == SWIPE)
-    entitled = totals(scene.pairs.face, valid, len(tracks))
-    surroundings = Surroundings(seen, judged, entitled)
-    unexplained = np.flatnonzero(considered & seen.on_record & (entitled <= 1 - BLAME)).tolist()
-    suspects = [face for face in unexplained if entitled[face] + surroundings.excuse(face) <= 1 - BLAME]
-    swiped = _wrong_swipes(judged, seen.when, suspects, valid, surroundings)
-    agreed = in_step(seen, judged, entitled, staff)
-    accused = np.zeros(len(tracks), bool)
-    for face in sorted(suspects, key=lambda face: face not in swiped):
-        if surroundings.repeats(face, accused):
-            continue
-        accused[face] = True
-        kind = "wrong-face" if face in swiped else "tailgate" if surroundings.in_company(face) else "unbadged"
-        if face in swiped or seen.expected[face]:
-            severity = SEVERITY[kind][int(staff[face])] if scene.faces.usable[face] else "low"
-            yield Suspicion(face, kind, swiped.get(face, NOBODY), severity, not agreed[face])
+        faces = np.flatnonzero(chosen)
+        faces = faces[np.lexsort((-chance[faces], read[faces] == NOBODY))]
+        company, alerts, said = self._in_company(), {}, set[tuple[int, int]]()
+        for face in faces[~self._seen_twice(faces, read)].tolist():
+            visit = int(suspicion.visit[face])
+            alert = self._alert(face, int(read[face]), float(chance[face]), bool(company[face]))
+            if (visit, read[face]) not in said and (alert.severity != "low" or alert.chance >= Threshold.sure):
+                alerts[face] = alert
+                said |= {(visit, read[face]), (visit, NOBODY)}
+        return self._with_crowds(dict(sorted(alerts.items())))
 
+    def with_takeovers(
+        self, alerts: dict[int, ProposedAlert], names: list[str], known: Takeovers
+    ) -> tuple[dict[int, ProposedAlert], Takeovers]:
+        """One person's uses of one card are an incident. If its holder has stopped using it, it may be a reissue."""
+        timeline, scene, person, uses = self.timeline, self.scene, self.posterior.person, defaultdict(list)
+        for face, alert in alerts.items():
+            if alert.badge and not (alert.refused or alert.lost) and person[face] != NOBODY:
+                uses[alert.badge, names[person[face]]].append(face)
+        owned = (self.posterior.owned > 0.5) & (scene.pair_kind == SWIPE)
+        last_owned_s = highest(scene.pair_holder[owned], timeline.passage_s[scene.pairs.face[owned]], scene.holders)
+        alerts, found = dict(alerts), {}
+        for key, faces in uses.items():
+            first = alerts[faces[0]]
+            taken = bool(last_owned_s[timeline.credentials.at(key[0], first.time_s).holder] < first.time_s)
+            name, asked = known.get(key, (first.name, False))
+            for face in faces:
+                alert = alerts.pop(face)
+                if alert.name == name and len(faces) > 1:
+                    alerts[face] = alert._replace(incident=name, asks_reissue=taken)
+                elif alert.name == name:
+                    alerts[face] = alert
+                elif not (taken and (asked or len(faces) >= Threshold.pattern)):
+                    alerts[face] = alert._replace(incident=name)
+            found[key] = name, taken and len(faces) + 1 >= Threshold.pattern
+        return alerts, found
 
-def _wrong_swipes(
-    judged: Judged, when: Stretches, suspects: list[int], valid: Floats, surroundings: Surroundings
-) -> dict[int, int]:
-    """The swipe that each suspect made with another's ID, where that is likelier than its owner passing unseen."""
-    pairs, borrowed = judged.scene.pairs, judged.assignment.borrowed * (judged.scene.pair_kind == SWIPE)
-    spare = highest(pairs.sighting, totals(pairs.slot, valid, 0)[pairs.slot], len(judged.scene.sightings.holder)) < 0.5
-    timed = (when.end_s - when.start_s < GROUP_S * 3)[pairs.sighting]
-    by_others = totals(pairs.slot, borrowed, 0)[pairs.slot] > np.where(timed, 0.4, BLAME)
-    edges = np.flatnonzero(np.isin(pairs.face, suspects) & spare[pairs.sighting] & by_others & (borrowed > 0.1))
-    swiped: dict[int, int] = {}
-    taken: set[int] = set()
-    for edge in edges[np.argsort(-borrowed[edges], kind="stable")]:
-        face, sighting = int(pairs.face[edge]), int(pairs.sighting[edge])
-        owner = judged.owners.person[judged.scene.sightings.holder[sighting]]
-        if face not in swiped and sighting not in taken and not surroundings.shows(face, owner):
-            swiped[face] = sighting
-            taken.add(sighting)
-    return swiped
+    def _alert(self, face: int, read: int, chance: float, in_company: bool) -> ProposedAlert:
+        timeline, evidence, tracks = self.timeline, self.timeline.evidence, self.timeline.evidence.tracks
+        kind = AlertKind.WRONG_FACE if read != NOBODY else AlertKind.TAILGATE if in_company else AlertKind.UNBADGED
+        lost, stranger = read != NOBODY and bool(timeline.read_lost[read]), float(self.posterior.stranger[face])
+        severity: Severity = "medium"
+        if tracks.model[face] != NOBODY and kind != AlertKind.WRONG_FACE and stranger <= 1 - Threshold.colleague:
+            severity = "low"
+        elif lost or (
+            tracks.model[face] != NOBODY
+            and kind != AlertKind.UNBADGED
+            and self.suspicion.blame[face] * stranger >= Threshold.sure
+        ):
+            severity = "high"
+        place = event_name("a", tracks.name[face]), float(tracks.time_s[face]), evidence.zones[tracks.zone[face]]
+        alert = ProposedAlert(*place, kind, None, int(tracks.row[face]), severity, round(chance, 3))
+        if read == NOBODY:
+            return alert
+        signals, signal = evidence.signals, timeline.read_signal[read]
+        badge, refused = evidence.badges[signals.badge[signal]], bool(signals.kind[signal] == REFUSED)
+        return alert._replace(badge=badge, signal=int(signals.row[signal]), refused=refused, lost=lost)
+
+    def _wrong_reads(self, chosen: Bools) -> Ints:
+        """(tracks,) The read that each chosen face made with another's card, where that is likelier than none."""
+        pairs, wrong = self.scene.pairs, self.suspicion.wrong * chosen[self.scene.pairs.face]
+        likely = totals(pairs.slot, wrong, 0)[pairs.slot] > self.suspicion.blame[pairs.face] / 4
+        options = np.flatnonzero(likely & (wrong > self.suspicion.blame[pairs.face] / 10))
+        read, taken = np.full(len(chosen), NOBODY), set()
+        for pair in options[np.argsort(-wrong[options], kind="stable")].tolist():
+            if read[pairs.face[pair]] == NOBODY and pairs.read[pair] not in taken:
+                read[pairs.face[pair]] = pairs.read[pair]
+                taken.add(pairs.read[pair])
+        return read
+
+    def _lost_cards(self, closed: Bools) -> list[tuple[int, int]]:
+        """The likeliest track of each read of a lost card, unless it surely made another."""
+        pairs, made = self.scene.pairs, self.posterior.made
+        lost = np.flatnonzero(self.timeline.read_lost[pairs.read] & (made > 1 - Threshold.sure))
+        lost = lost[best_of_each(pairs.read[lost], made[lost])]
+        return [(pairs.face[pair], pairs.read[pair]) for pair in lost[closed[pairs.face[lost]]]]
+
+    def _in_company(self) -> Bools:
+        timeline, timing, camera = self.timeline, self.timing, self.timeline.evidence.tracks.camera
+        company = runs(camera, timeline.passage_s, timeline.passage_s + Gap.group)
+        faces, swipes = np.flatnonzero(np.bincount(company)[company] == 1), timeline.reads.kind == SWIPE
+        swipes &= ~timeline.read_stuck
+        near, zone = np.ones(len(camera), bool), timeline.evidence.tracks.zone[faces]
+        swipe_s = timeline.passage_s[faces] - timing.delay_s[faces]
+        near[faces] = has_near(zone, swipe_s, timeline.read_zone[swipes], timeline.read_start_s[swipes], Gap.group)
+        return near
+
+    def _seen_twice(self, faces: Ints, read: Ints) -> Bools:
+        """People with no face cannot be matched between a door's cameras, so the one that counted most speaks."""
+        tracks, time_s = self.timeline.evidence.tracks, self.timeline.passage_s[faces]
+        company, camera = runs(tracks.zone[faces], time_s, time_s + Gap.group), tracks.camera[faces]
+        _, view = np.unique(company * len(self.timing.cameras) + camera, return_inverse=True)
+        faceless = (tracks.model[faces] == NOBODY) & (read[faces] == NOBODY)
+        best = camera[best_of_each(company, totals(view, 1 + 0.01 * ~faceless, 0)[view])]
+        twice: Bools = faceless & (camera != best[company])
+        return twice
+
+    def _with_crowds(self, alerts: dict[int, ProposedAlert]) -> dict[int, ProposedAlert]:
+        """Those who come through one opening of a door with no swipe are one incident."""
+        faces = np.array([face for face, alert in alerts.items() if alert.kind != AlertKind.WRONG_FACE], int)
+        time_s = self.timeline.passage_s[faces]
+        crowd = runs(self.timeline.evidence.tracks.zone[faces], time_s, time_s + 2 * Gap.group)
+        for own in members(crowd, crowd.max(initial=NOBODY) + 1):
+            for face in faces[own].tolist() if len(own) > 1 else ():
+                alerts[face] = alerts[face]._replace(incident=alerts[faces[own[0]]].name)
+        return alerts

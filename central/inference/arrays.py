@@ -38,7 +38,7 @@ def ranges(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
     return row, np.arange(len(row)) + (first - np.cumsum(lengths) + lengths)[row]
 
 
-def take(values: NDArray[Any], index: Ints, missing: float) -> NDArray[Any]:
+def take(values: NDArray[Any], index: Ints, missing: float | None) -> NDArray[Any]:
     """values[index], with `missing` for NOBODY."""
     return np.append(values, np.array(missing, values.dtype))[index]
 
@@ -80,3 +80,40 @@ def highest(group: Ints, values: Floats, count: int, lowest: float = 0) -> Float
     top = np.full(count, float(lowest))
     np.maximum.at(top, group, values)
     return top
+
+
+def distinct(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
+    """The distinct couples of non-negative numbers in order, as two arrays, and each couple's place among them."""
+    keys, place = np.unique(couple(first, second), return_inverse=True)
+    return keys >> 32, keys & (2**32 - 1), place
+
+
+def couple(first: Ints, second: Ints) -> Ints:
+    """One number for two, which sorts as they do."""
+    return (first.astype(np.int64) << 32) + second
+
+
+def find(keys: Ints, wanted: Ints) -> Ints:
+    """The index of each wanted key among the sorted keys, or NOBODY."""
+    index = np.searchsorted(keys, wanted)
+    return np.where(np.append(keys, -(2**62))[index] == wanted, index, NOBODY)
+
+
+def join(wanted: Ints, keys: Ints) -> tuple[Ints, Ints]:
+    """Every (i, j) with wanted[i] == keys[j]. The keys are sorted, and none is negative."""
+    bounds = np.append(np.searchsorted(keys, np.arange(wanted.max(initial=0) + 2)), 0)
+    return ranges(bounds[wanted], bounds[wanted + 1])
+
+
+def has_near(group: Ints, time_s: Floats, other_group: Ints, other_s: Floats, reach_s: float) -> Bools:
+    """Whether each event has one of the others, of its own group, within reach."""
+    # Complex numbers sort by their real part and then by their imaginary part.
+    others = np.sort(other_group + 1j * other_s)
+    near: Bools = others.searchsorted(group + 1j * (time_s - reach_s)) < others.searchsorted(
+        group + 1j * (time_s + reach_s)
+    )
+    return near
+
+
+def batches(indices: Ints, size: int) -> list[Ints]:
+    return [indices[first : first + size] for first in range(0, len(indices), size)]

@@ -6,94 +6,105 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import gammaln
 
-from central.inference.arrays import NOBODY, Bools, Floats, Ints, totals
-from central.inference.assignment import Assignment, Likeness, Population
-from central.inference.attendance import Attendance, attendance
-from central.inference.scene import SWIPE, Grouping, Owners, Scene
+from central.inference.arrays import NOBODY, Bools, Floats, Ints, couple, distinct, find, highest, join, totals
+from central.inference.association import Likeness
+from central.inference.evidence import SWIPE, WIFI
+from central.inference.parameters import Prior, Threshold
+from central.inference.scene import Grouping, Scene
 
-# How many passages without the ID are usual for each one with it. Raising it forgives more of them, and lets a
-# guard pass for a holder for longer.
-ABSENCES_PER_SWIPE, ABSENCES_PER_SESSION = 0.2, 0.6
-# What a Wi-Fi session's evidence is worth beside a swipe's: phones stay behind, join late and travel in groups.
-SESSION_WORTH = 0.75
+NEGLIGIBLE_LIFT = 0.05
+
+
+@dataclass(frozen=True)
+class Habits:
+    """What the last round made of each face and pair."""
+
+    made: Floats  # (pairs,)
+    owned: Floats  # (pairs,)
+    traffic: Floats  # (faces,) the chance that it is a passage, and not someone leaving or merely in view
 
 
 @dataclass(frozen=True)
 class Claims:
-    """Each (holder, person) that has been seen together, in order of holder."""
+    """Each (holder, person) that has been seen together, in order."""
 
     holder: Ints
     person: Ints
     log_odds: Floats  # that the holder is this person, against nobody seen
-    hits: Floats  # sightings that this person probably attended
-    faces: csr_array  # (claims, faces × kinds) the chance that the face was this person at one of those sightings
-    sightings: csr_array  # (claims, sightings) the chance that this person attended each
-    first_hit: Ints  # the first such sighting
-    established: Floats  # the best log odds at any earlier time
-    established_at: Ints  # the sighting at which they were reached
+    hits: Floats  # reads that this person attended
+    uses: Floats  # reads that this person made
+    faces: csr_array  # (claims, faces × kinds) the chance that the face was this person at one of those reads
+    late: Bools  # whether the person first came after another was established as the holder
+
+    def find(self, holder: Ints, person: Ints) -> Ints:
+        return find(couple(self.holder, self.person), couple(holder, person))
 
 
-def weigh_claims(
-    scene: Scene,
-    looks: Likeness,
-    population: Population,
-    grouping: Grouping,
-    owners: Owners,
-    assignment: Assignment,
-    linkable: float,
-) -> Claims:
-    """`linkable` is the chance, before looking, that an ID has one holder whom the cameras know."""
-    met, sightings = attendance(scene, looks, assignment), scene.sightings
-    count, sighting = len(met.holder), scene.pairs.sighting[met.pair]
-    hits = totals(met.claim, met.chance * met.part, count)
-    swiped = totals(sightings.holder, sightings.kind == SWIPE, sightings.holder_count)[met.holder] > 0
+def weigh_claims(scene: Scene, looks: Likeness, grouping: Grouping, habits: Habits, linkable: float) -> Claims:
+    """Each read multiplies a claim's odds by miss + Σ by_holder × lift, over the faces near it.
 
-    size = _sizes(grouping, grouping.person >= 0)[met.person]
-    nearby = totals(scene.pair_holder, scene.faces.usable[scene.pairs.face], sightings.holder_count)[met.holder]
-    prior = np.log(linkable / (1 - linkable) * np.maximum(size, 1) / population.faces)
-    prior += _exclusiveness(size, hits) * np.maximum(1 - nearby / population.faces, 0)
-    absences = np.where(
-        swiped, _unswiped(scene, met, grouping, owners, assignment), size - totals(met.claim, met.chance, count)
-    )
-    usual = 0.5 + hits * np.where(swiped, ABSENCES_PER_SWIPE, ABSENCES_PER_SESSION)
+    `linkable` is the chance, before looking, that an ID has one holder whom the cameras know.
+    """
+    pairs, scores, lift = scene.pairs, looks.scores, looks.lift()
+    by_holder = (1 - scene.missed) * scene.teaches * pairs.odds / (1 + totals(pairs.slot, pairs.odds, 0))[pairs.slot]
+    miss = 1 - totals(pairs.slot, by_holder, 0)
+    slot_read = np.zeros(len(miss), int)
+    slot_read[pairs.slot] = pairs.read
+    part = (miss < 1) / np.maximum(totals(slot_read, miss < 1, 0), 1)[slot_read]  # two cameras count half each
+
+    alike = np.flatnonzero(lift > NEGLIGIBLE_LIFT)
+    pair, edge = join(pairs.face, scores.face[alike])
+    lifted = by_holder[pair] * lift[alike[edge]]
+    counts = np.flatnonzero(lifted > NEGLIGIBLE_LIFT * miss[pairs.slot[pair]])
+    pair, edge, lifted = pair[counts], alike[edge[counts]], lifted[counts]
+    holder, person, claim = distinct(scene.pair_holder[pair], scores.person[edge])
+    visit_claim, visit_slot, visit = distinct(claim, pairs.slot[pair])
+    ratio = miss[visit_slot] + totals(visit, lifted, len(visit_slot))
+    is_them = np.maximum(looks.share[edge] * lift[edge], scores.own[edge])
+    chance, count, face = lifted / ratio[visit] * is_them, len(holder), pairs.face[pair]
+    hits = totals(claim, chance * part[pairs.slot[pair]], count)
+    uses = totals(claim, habits.made[pair] * is_them * part[pairs.slot[pair]], count)
+
+    kind = np.where(totals(scene.reads.holder, scene.reads.kind == SWIPE, scene.holders) > 0, SWIPE, WIFI)[holder]
+    absences = np.zeros(count)
+    for each in np.unique(kind):
+        owed = habits.traffic * (scene.faces.owes | (each == WIFI))
+        absent = owed * np.maximum(1 - scene.by_face(habits.owned * (scene.pair_kind == each)), 0)
+        absences += (kind == each) * (grouping.by_person(absent)[person] - totals(claim, chance * absent[face], count))
+    prior = _prior(scene, grouping.by_person(habits.traffic)[person], holder, hits, linkable)
+    usual = 0.5 + hits * np.array(Prior.absences)[kind]
     prior += np.maximum(absences, 0) * np.log(usual / (1 + usual))  # a geometric count with that mean
 
-    worth, witness = np.where(swiped, 1, SESSION_WORTH), (scene.pairs.face * 2 + scene.pair_kind)[met.pair]
-    first_hit = np.full(count, len(sightings.holder))
-    np.minimum.at(first_hit, met.claim[met.chance > 0.5], sighting[met.chance > 0.5])
-    return Claims(
-        holder=met.holder,
-        person=met.person,
-        log_odds=worth * (prior + met.log_ratio),
-        hits=hits,
-        faces=csr_array((met.chance, (met.claim, witness)), (count, 2 * len(scene.faces))),
-        sightings=csr_array((met.chance, (met.claim, sighting)), (count, len(sightings.holder))),
-        first_hit=first_hit,
-        established=worth * (prior + met.peak),
-        established_at=met.peak_at,
-    )
+    # Every read costs every claim a miss, and a visit gains it back.
+    slot_holder, loss = scene.reads.holder[slot_read], part * np.log(miss)
+    gain, worth = part[visit_slot] * np.log(ratio) - loss[visit_slot], np.where(kind == WIFI, Prior.session_worth, 1)
+    log_odds = worth * (prior + totals(visit_claim, gain, count) + totals(slot_holder, loss, scene.holders)[holder])
+    so_far = _running(visit_claim, gain) + _running(slot_holder, loss, slot_read)[visit_slot]
+    so_far = worth[visit_claim] * (prior[visit_claim] + so_far)
+
+    # A stolen card must not teach the thief's face, so an established claim keeps the best odds that it has had.
+    first_hit = -highest(claim[chance > 0.5], -1.0 * pairs.read[pair[chance > 0.5]], count, -np.inf)
+    held = so_far > Threshold.established
+    held_from = -highest(holder[visit_claim[held]], -1.0 * slot_read[visit_slot[held]], scene.holders, -np.inf)
+    log_odds = np.maximum(log_odds, highest(visit_claim[held], so_far[held], count, -np.inf))
+    faces = csr_array((chance, (claim, face * 2 + scene.pair_kind[pair])), (count, 2 * len(scene.faces)))
+    return Claims(holder, person, log_odds, hits, uses, faces, first_hit > held_from[holder])
 
 
-def _exclusiveness(size: Floats, hits: Floats) -> Floats:
-    """Log odds for a person being seen so little elsewhere, if their share of the traffic were spread by chance."""
-    hits = np.maximum(hits, 1)
-    size = np.maximum(size, hits)
-    log_odds: Floats = (hits - 1) * np.log(size) - gammaln(size) + gammaln(size - hits + 1)
+def _prior(scene: Scene, passages: Floats, holder: Ints, hits: Floats, linkable: float) -> Floats:
+    """People are drawn by their share of the traffic, and without replacement: a rare face that recurs says more."""
+    hits, everyone = np.maximum(hits, 1), scene.faces.usable.sum() + scene.unseen_faces
+    passages = np.maximum(passages, hits)
+    exclusive = (hits - 1) * np.log(passages) - gammaln(passages) + gammaln(passages - hits + 1)
+    elsewhere = np.maximum(1 - totals(scene.pair_holder, scene.teaches, scene.holders) / everyone, 0)[holder]
+    log_odds: Floats = np.log(linkable / (1 - linkable) * passages / everyone) + exclusive * elsewhere
     return log_odds
 
 
-def _unswiped(scene: Scene, met: Attendance, grouping: Grouping, owners: Owners, assignment: Assignment) -> Floats:
-    """How many passages each claim's person made with neither this ID nor another of their own."""
-    expected = scene.faces.expected
-    present = totals(met.claim, met.chance * expected[scene.pairs.face[met.pair]], len(met.holder))
-    by_holder = totals(scene.pair_holder, assignment.owned * (scene.pair_kind == SWIPE), len(owners.person))
-    by_holder *= owners.confidence
-    owning = owners.person != NOBODY
-    by_person = totals(owners.person[owning], by_holder[owning], grouping.count)
-    with_other_ids = by_person[met.person] - by_holder[met.holder] * (owners.person[met.holder] == met.person)
-    unswiped: Floats = _sizes(grouping, expected & (grouping.person >= 0))[met.person] - present - with_other_ids
-    return unswiped
-
-
-def _sizes(grouping: Grouping, counted: Bools) -> Floats:
-    return totals(grouping.person[counted], grouping.weight[counted], grouping.count)
+def _running(group: Ints, values: Floats, time: Ints | None = None) -> Floats:
+    """The sum of each value and those before it in its group. Without `time`, the groups are in order already."""
+    order = np.arange(len(group)) if time is None else np.argsort(couple(group, time))
+    sums, fresh = np.cumsum(values[order]), np.diff(group[order], prepend=NOBODY) != 0
+    running = np.empty(len(values))
+    running[order] = sums - (sums - values[order])[fresh][np.cumsum(fresh) - 1]
+    return running

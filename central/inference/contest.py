@@ -1,15 +1,16 @@
 """Settle the claims of IDs that compete for one person."""
 
+import math
 from collections import defaultdict
 
 import numpy as np
 
 from central.inference.arrays import NOBODY, Floats, Ints
 from central.inference.claims import Claims
+from central.inference.parameters import Prior
 
 # Two IDs compete for a person when they claim this share of the same passages. Otherwise the person may hold both.
 RIVAL_OVERLAP = 0.5
-SECOND_ID_LOG_ODDS = -3.0
 
 
 class Contest:
@@ -24,13 +25,13 @@ class Contest:
         self._rivals = _rivals(claims, listed)
         self.chosen: dict[int, int] = {}
         for claim in listed[np.argsort(-log_odds[listed], kind="stable")].tolist():
-            if self._holder[claim] not in self.chosen and not self.lost(claim):
+            if self._holder[claim] not in self.chosen and not self._held(self._rivals[claim]):
                 self.chosen[self._holder[claim]] = claim
         first_id = {self._person[claim]: claim for claim in reversed(self.chosen.values())}
         for claim in listed.tolist():
             first = first_id.get(self._person[claim], claim)
             if first != claim and self._odds[first] > 0 and first not in self._rivals[claim]:
-                self._odds[claim] += SECOND_ID_LOG_ODDS
+                self._odds[claim] += math.log(Prior.second_id)
 
     def chances(self, holder: int) -> tuple[list[float], float]:
         """The chance of each of the holder's options, and that a rival ID takes the chosen one and leaves it none."""
@@ -39,13 +40,10 @@ class Contest:
         worth = [self._odds[claim] - self._displacement(claim, freed) for claim in self._options[holder]]
         rivals = [] if chosen is None else self._rivals[chosen]
         taken = [self._odds[rival] - self._worth(self._holder[rival]) for rival in rivals]
-        odds = np.exp(np.array([*worth, 0, *taken]) - max(0, *worth, *taken))
-        chances = odds / odds.sum()
-        return chances[: len(worth)].tolist(), float(chances[len(worth) + 1 :].sum())
-
-    def lost(self, claim: int) -> bool:
-        """Whether another ID holds the claim's person, on the strength of the same passages."""
-        return bool(self._held(self._rivals[claim]))
+        best = max(0, *worth, *taken)
+        own, lost = [math.exp(each - best) for each in worth], sum(math.exp(each - best) for each in taken)
+        total = sum(own) + lost + math.exp(-best)
+        return [each / total for each in own], lost / total
 
     def _held(self, claims: list[int]) -> list[int]:
         return [claim for claim in claims if self.chosen.get(self._holder[claim]) == claim]

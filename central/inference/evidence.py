@@ -3,7 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from central.inference.arrays import Bools, Floats, Ints
+
+SWIPE, WIFI, REFUSED = range(3)
 
 
 @dataclass(frozen=True)
@@ -11,15 +16,19 @@ class Tracks:
     """In order of start and then name, so that the order of arrival changes nothing."""
 
     row: Ints  # the store's key
-    name: Sequence[str]
+    name: NDArray[np.object_]
     zone: Ints
     camera: Ints
     start_s: Floats
     end_s: Floats
+    time_s: Floats  # when it crossed the line, or else of its best view
     quality: Floats
     entering: Bools
+    crossed: Bools  # it was seen to cross the camera's line
+    hidden: Bools  # a body whose face was covered or never showed
+    path: Floats  # (tracks, 6) x, y and height where it began and where it ended; NaN where the box gave none
     model: Ints  # NOBODY: no usable face
-    keepsake: Bools
+    retained: Bools  # kept past its time, so its swipe may be gone
 
     def __len__(self) -> int:
         return len(self.row)
@@ -30,13 +39,12 @@ class Signals:
     """In order of start and then name."""
 
     row: Ints
-    name: Sequence[str]
+    name: NDArray[np.object_]
     badge: Ints
     zone: Ints
     start_s: Floats
     end_s: Floats
-    kind: Ints  # SWIPE or WIFI
-    granted: Bools
+    kind: Ints  # SWIPE, WIFI or REFUSED
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,7 @@ class Period:
 
 @dataclass(frozen=True)
 class Correction:
-    kind: str  # is, is-not, merge, split; or kept, for a keepsake that carries a profile
+    kind: str  # is, is-not, merge, split; or kept, for a retained track that carries a profile
     track: int  # a place in Tracks
     badge: str
     other_track: int
@@ -80,8 +88,12 @@ class Evidence:
     badges: Sequence[str]
     models: Sequence[str]
     vectors: Mapping[int, Floats]  # for each model, (tracks, dimensions); zero for other models' tracks
+    damaged_vectors: int  # set aside, so that their tracks have no usable face
     spans: Sequence[Span]
     doubts: Sequence[Period]
     roster: Sequence[Period]
     consents: Sequence[Period]
     corrections: Sequence[Correction]  # oldest first
+    lost_cards: Sequence[Period]
+    shared_cards: Sequence[Period]
+    alerted: Mapping[int, bool]  # for each track's row that has had an alert, whether one above `low` stands

@@ -2,142 +2,170 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
 
 import numpy as np
 
 from central.inference.arrays import NOBODY, Bools, Floats, Ints, highest, members
-from central.inference.credentials import Issue
-from central.inference.observations import Observations
-from central.inference.ownership import Ownership
-from central.inference.results import (
-    CandidateResult,
-    IdentityResult,
-)
+from central.inference.assessment import Assessment, confirmed_credentials
+from central.inference.credentials import Credential
+from central.inference.evidence import REFUSED, SWIPE
+from central.inference.ownership import SHORTLIST, Ownership
+from central.inference.parameters import Threshold
+from central.inference.people import person_name
+from central.inference.protection import protection_by
+from central.inference.results import CandidateResult, IdentityResult, IdentityState
 from central.inference.salience import salience
-from central.inference.scene import Pairs
+from protocol.messages import NO_CARD
 
 PROFILE_TRACKS = 12
-MIN_CANDIDATE_CHANCE = 0.005
 MIN_SALIENT = 3
-MIN_PAIR_ODDS = 0.05  # by timing, for a usable face to count as near a sighting
+Shown = list[tuple[int, float]]  # tracks, each with its chance
 
 
 @dataclass(frozen=True)
-class Standing:
-    """What one model has found."""
+class IdentityDescriber:
+    assessment: Assessment
+    ownerships: Sequence[tuple[Ownership, int]]  # each descriptor model's, with the number of its first person
 
-    ownership: Ownership
-    names: Sequence[str]
-    faces: Sequence[Ints]  # each person's sure faces, best first
-    chance: Floats  # (faces,)
+    def describe(self, caught: Floats) -> tuple[list[IdentityResult], list[CandidateResult]]:
+        timeline, people = self.assessment.stage.timeline, self.assessment.people
+        credentials, tracks, number = timeline.credentials.issues, timeline.evidence.tracks, self._credential
+        salient = np.unique(self.assessment.stage.timing.pairs.read[self._plausible])
+        attendance = salience(number[salient], self.assessment.read_observation[salient], len(credentials))
+        last_seen_s = highest(timeline.credentials.of_signal, timeline.evidence.signals.end_s, len(credentials))
+        swiped = np.where((timeline.reads.kind == SWIPE) & ~timeline.read_stuck, number, NOBODY)
+        protections = protection_by(swiped, len(credentials), self.assessment, caught)
+        confirmed: dict[Credential, list[int]] = {}
+        for face, credential in confirmed_credentials(timeline):
+            confirmed.setdefault(credential, []).append(face)
+        owners: dict[int, list[tuple[int, float]]] = {}
+        for link in people.links:
+            if link.confidence:
+                owners.setdefault(link.credential.holder, []).append((link.person, link.confidence))
 
+        identities, candidates = [], []
+        for each, credential in enumerate(credentials):
+            seen_s = max([last_seen_s[each], *tracks.start_s[confirmed.get(credential, [])]])
+            if not seen_s or credential.badge == NO_CARD:
+                continue
+            observations, noise = int(attendance.observations[each]), round(float(attendance.noise[each]), 3)
+            state: IdentityState = "linked"
+            person, confidence, reason, shown = None, 0.0, "", []
+            if not credential.learnable:
+                state, reason = "unlisted", "No consent is in force for this ID, so its face is not learned."
+            elif found := owners.get(credential.holder):
+                person, confidence = people.names[found[0][0]], found[0][1]
+                shown = self._profile(credential, sorted({who for who, _ in found}))
+            elif credential in confirmed:  # by a track with no usable face
+                person, confidence = self._confirmed_names[credential.holder], 1.0
+            else:
+                state, reason, confidence, shown = self._unlinked(credential.holder, observations, noise)
+                shown = shown or self._likeliest_faces(each)
+            key, figures = (credential.badge, credential.since_s), (observations, noise, round(confidence, 4))
+            identities.append(
+                IdentityResult._make((*key, state, person, *figures, reason, float(seen_s), *protections[each]))
+            )
+            candidates += [
+                CandidateResult(*key, rank, int(tracks.row[face]), round(chance, 3))
+                for rank, (face, chance) in enumerate(shown)
+            ]
+        return identities, candidates
 
-def describe_identities(
-    seen: Observations, standings: Sequence[Standing], linked: dict[int, tuple[str, float]]
-) -> tuple[list[IdentityResult], list[CandidateResult]]:
-    """`linked` gives each linked holder's person and confidence."""
-    issues, identities, candidates = seen.credentials.issues, [], []
-    pairs = seen.timing.pairs()
-    plausible = (seen.evidence.tracks.model[pairs.face] != NOBODY) & (pairs.odds > MIN_PAIR_ODDS)
-    counts, noise, last_seen_s = _attendance(seen, pairs.sighting[plausible])
-    likeliest = _likeliest_faces(seen, pairs, plausible)
-    for number in np.flatnonzero(last_seen_s > 0).tolist():
-        issue, observations = issues[number], int(counts[number])
-        best = max(standings, key=lambda each: each.ownership.owners.confidence[issue.holder], default=None)
-        person, confidence, shown = None, 0.0, []
-        if not issue.learnable:
-            state, reason = "unlisted", "No consent is in force for this ID, so its face is not learned."
-        elif issue.holder in linked:
-            state, reason, (person, confidence) = "linked", "", linked[issue.holder]
-            shown = _profile(seen, issue, standings, person)
-        else:
-            state, reason = _why_not(observations, float(noise[number]), issue.holder, best)
-            confidence = float(best.ownership.owners.confidence[issue.holder]) if best else 0
-            shown = _shortlist(issue.holder, best) or likeliest[number]
-        figures = (observations, round(float(noise[number]), 3), round(confidence, 4))
-        identities.append(
-            IdentityResult(issue.badge, issue.since_s, state, person, *figures, reason, float(last_seen_s[number]))
+    def _unlinked(self, holder: int, observations: int, noise: float) -> tuple[IdentityState, str, float, Shown]:
+        """The state, its reason, the confidence and the shortlist."""
+        if not observations or not self.ownerships:
+            return (
+                "learning",
+                "No usable face has been seen with this ID. It needs passages in front of a camera.",
+                0,
+                [],
+            )
+        best, first = max(self.ownerships, key=lambda each: (each[0].sharers[holder], each[0].confidence[holder]))
+        options, users = best.shortlists[holder], best.users.only(best.users.holder == holder)
+        if best.sharers[holder]:
+            options = sorted(zip(users.person.tolist(), users.share.tolist(), strict=True), key=lambda each: -each[1])
+        faces = [(self._faces[first + person], chance) for person, chance in options if chance >= 0.005]
+        shown = [(int(own[0]), chance) for own, chance in faces if len(own)]
+        return *_why_not(best, holder, observations, noise), float(best.confidence[holder]), shown
+
+    def _profile(self, credential: Credential, people: list[int]) -> Shown:
+        """The best tracks of each of the holder's looks."""
+        start_s, shown = self.assessment.stage.timeline.evidence.tracks.start_s, []
+        for faces in (self._faces[person] for person in people):
+            covered = start_s[faces] >= max(credential.since_s, credential.learn_from_s)
+            shown += faces[covered & (start_s[faces] < credential.until_s)][:PROFILE_TRACKS].tolist()
+        return list(zip(shown, self.assessment.posterior.confidence[shown].tolist(), strict=True))
+
+    def _likeliest_faces(self, credential: int) -> Shown:
+        """For an ID with no recurring face, the faces that fit its reads' times best. None is likely, as yet."""
+        timeline, pairs, own = (
+            self.assessment.stage.timeline,
+            self.assessment.stage.timing.pairs,
+            self._pairs[credential],
         )
-        for rank, (face, chance) in enumerate(shown):
-            row = int(seen.evidence.tracks.row[face])
-            candidates.append(CandidateResult(issue.badge, issue.since_s, rank, row, round(chance, 3)))
-    return identities, candidates
+        own = own[timeline.reads.consented[timeline.reads.holder[pairs.read[own]]]]
+        faces = dict.fromkeys(pairs.face[own[np.argsort(-pairs.odds[own], kind="stable")][:SHORTLIST]].tolist())
+        rejected, holder = timeline.corrections.rejected.tolist(), timeline.credentials.issues[credential].holder
+        return [(face, 0.0) for face in faces if [face, holder] not in rejected]
+
+    @cached_property
+    def _confirmed_names(self) -> dict[int, str]:
+        timeline = self.assessment.stage.timeline
+        found = reversed(confirmed_credentials(timeline))
+        return {credential.holder: person_name(timeline.evidence.tracks.name[face]) for face, credential in found}
+
+    @cached_property
+    def _credential(self) -> Ints:
+        """(reads,)"""
+        timeline = self.assessment.stage.timeline
+        return timeline.credentials.of_signal[timeline.read_signal]
+
+    @cached_property
+    def _plausible(self) -> Bools:
+        """(pairs,) Whether a usable face is near a read that can teach."""
+        timeline, pairs = self.assessment.stage.timeline, self.assessment.stage.timing.pairs
+        usable = timeline.evidence.tracks.model[pairs.face] != NOBODY
+        plausible: Bools = usable & (pairs.odds > 0.05) & (timeline.reads.kind[pairs.read] != REFUSED)
+        return plausible
+
+    @cached_property
+    def _pairs(self) -> list[Ints]:
+        """Each credential's plausible pairs."""
+        stage = self.assessment.stage
+        number = np.where(self._plausible, self._credential[stage.timing.pairs.read], NOBODY)
+        return members(number, len(stage.timeline.credentials.issues))
+
+    @cached_property
+    def _faces(self) -> list[Ints]:
+        """Each person's sure tracks, best first."""
+        posterior, quality = self.assessment.posterior, self.assessment.stage.timeline.evidence.tracks.quality
+        order = np.argsort(-quality * posterior.confidence**20, kind="stable")
+        person = np.where(posterior.confidence >= Threshold.sure, posterior.person, NOBODY)
+        return [order[own] for own in members(person[order], len(self.assessment.people.names))]
 
 
-def _attendance(seen: Observations, with_faces: Ints) -> tuple[Ints, Floats, Floats]:
-    """For each issue: its salient observations, their noise, and when it was last seen."""
-    evidence, credentials = seen.evidence, seen.credentials
-    issue, count = credentials.of_signal[seen.first_signal], len(credentials.issues)
-    salient = np.unique(with_faces)
-    salient = salient[evidence.signals.granted[seen.first_signal[salient]]]
-    found = salience(issue[salient], seen.numbers[1][salient], count)
-    last_seen_s = highest(credentials.of_signal, evidence.signals.end_s, count)
-    numbers = {each: number for number, each in enumerate(credentials.issues)}
-    for said in evidence.corrections:
-        if said.kind in ("is", "kept"):
-            time_s = evidence.tracks.start_s[said.track]
-            number = numbers[credentials.at(said.badge, time_s)]
-            last_seen_s[number] = max(last_seen_s[number], time_s)
-    return found.observations, found.noise, last_seen_s
-
-
-def _why_not(observations: int, noise: float, holder: int, best: Standing | None) -> tuple[str, str]:
-    if not observations:
-        return "learning", "No usable face has been seen with this ID. It needs passages in front of a camera."
+def _why_not(ownership: Ownership, holder: int, observations: int, noise: float) -> tuple[IdentityState, str]:
+    chances = [chance for _, chance in ownership.shortlists[holder]]
+    if ownership.sharers[holder] > 2:
+        return "shared", "Several people use it. Its regular faces are known, and a new one is reported."
     if observations < MIN_SALIENT:
-        times = "once" if observations == 1 else "twice"
-        return "learning", f"Seen with a face only {times}. It needs more passages."
-    if best and best.ownership.partner[holder] != NOBODY:
+        return "learning", f"Seen with a face only {'once' if observations == 1 else 'twice'}. It needs more passages."
+    if ownership.sharers[holder]:
         return (
             "ambiguous",
             "Two faces take turns with it: it is shared, or its holder's look changes. Merge or confirm.",
         )
-    chances = [chance for _, chance in best.ownership.shortlists[holder]] if best else []
-    if best and (noise == 1 or best.ownership.contested[holder] > 0.02) and sum(chances) > 0.3:
+    if (noise == 1 or ownership.contested[holder] > 0.02) and sum(chances) > 0.3:
         return (
             "ambiguous",
             "It comes together with another ID, and timing does not part them. It needs a passage alone.",
         )
     if len(chances) > 1 and chances[1] > 0.02 and sum(chances) > 0.5:
         return "ambiguous", "More than one face fits its passages. It needs a passage by its holder alone."
-    if not best or best.ownership.hits[holder] < observations / 2:
+    if ownership.hits[holder] < observations / 2:
         return (
             "learning",
             f"No face recurs in most of its {observations} observations. It may be shared, or filmed badly.",
         )
     return "learning", "One face recurs, but not yet often enough to rule out chance. It needs more passages."
-
-
-def _profile(seen: Observations, issue: Issue, standings: Sequence[Standing], person: str) -> list[tuple[int, float]]:
-    start_s = seen.evidence.tracks.start_s
-    shown = []
-    for standing in standings:
-        who = standing.ownership.owners.person[issue.holder]
-        if who != NOBODY and standing.names[who] == person:
-            faces = (face for face in standing.faces[who].tolist() if issue.covers(start_s[face]))
-            shown += [(face, float(standing.chance[face])) for face in islice(faces, PROFILE_TRACKS)]
-    return shown
-
-
-def _shortlist(holder: int, best: Standing | None) -> list[tuple[int, float]]:
-    if not best:
-        return []
-    chances = dict(best.ownership.shortlists[holder])
-    if (partner := int(best.ownership.partner[holder])) != NOBODY:
-        chances = {int(best.ownership.owners.person[holder]): 0.5, partner: 0.5}
-    listed = [(best.faces[person], chance) for person, chance in chances.items()]
-    return [(int(faces[0]), chance) for faces, chance in listed if len(faces) and chance >= MIN_CANDIDATE_CHANCE]
-
-
-def _likeliest_faces(seen: Observations, pairs: Pairs, plausible: Bools) -> list[list[tuple[int, float]]]:
-    """For an issue with no recurring face, the faces that fit its signals' times best. None is likely, as yet."""
-    holder, rejected = seen.sightings.holder[pairs.sighting], set(map(tuple, seen.corrections.rejected.tolist()))
-    fits = plausible & seen.sightings.learnable[pairs.sighting]
-    issue = np.where(fits, seen.credentials.of_signal[seen.first_signal[pairs.sighting]], NOBODY)
-    faces = []
-    for edges in members(issue, len(seen.credentials.issues)):
-        edges = edges[np.argsort(-pairs.odds[edges], kind="stable")][:5]
-        found = dict.fromkeys(zip(pairs.face[edges].tolist(), holder[edges].tolist(), strict=True))
-        faces.append([(face, 0.0) for face, own in found if (face, own) not in rejected])
-    return faces

@@ -1,25 +1,30 @@
-"""The site's own metric: whiten how one person's face varies between doors, days and lights."""
+"""The site's own metric, and how much each view of a face is worth under it."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from scipy.sparse import csr_array
 
-from central.inference.arrays import Floats, Ints, spread_out, totals
+from central.inference.arrays import NOBODY, Floats, Ints, batches, members, spread_out, take, unit
+from central.inference.parameters import Limit
 from central.inference.scene import Faces, Grouping
 
-# A face is scored by a metric fitted without its fold, so that a wrong label cannot confirm itself.
+# A person's faces are judged by a fit to the other folds of people, so that a wrong label cannot confirm itself.
 FOLDS = 8
-MAX_FITTED_FACES = 24_000
 # Added to the variation's mean eigenvalue, the first always and the second in step with dimensions over faces.
 # Raising them keeps the descriptor's own metric for longer; lowering them fits noise.
 RIDGE, RIDGE_FOR_FEW = 0.3, 0.5
-CHUNK = 16_384
+VIEW_RIDGE = 2.5  # likewise, for what a view is worth
+COVERED_LOSS = 0.35  # the share of its reliability that a covered face loses, until the site has seen some
+COHORT = 128
+RELIABILITY_RANGE = (0.1, 0.97)
 
 
 @dataclass(frozen=True)
 class Metric:
+    """Whitens how one person's face varies between doors, days and lights."""
+
     mean: Floats  # (dimensions,)
     whitener: Floats  # (dimensions, dimensions)
 
@@ -27,68 +32,140 @@ class Metric:
         return (vectors.astype(np.float32) - self.mean) @ self.whitener
 
 
-def plain_metric(faces: Faces) -> Metric:
-    """Centring alone, for when no faces are grouped yet."""
-    sample = faces.vectors[spread_out(np.flatnonzero(faces.usable), MAX_FITTED_FACES)]
-    return Metric(sample.mean(axis=0, dtype=np.float32), np.eye(sample.shape[1], dtype=np.float32))
-
-
-def fit_metrics(faces: Faces, grouping: Grouping, mean: Floats) -> tuple[Metric, list[Metric]]:
-    """The metric of all grouped faces, and for each fold the metric of the faces outside it."""
-    fitted = _sample(grouping)
-    persons, person = np.unique(grouping.person[fitted], return_inverse=True)
-    vectors, weight = faces.vectors[fitted].astype(np.float32) - mean, grouping.weight[fitted].astype(np.float32)
-    folds = [
-        _Moments.of(vectors[part], person[part], weight[part], len(persons))
-        for part in (fitted % FOLDS == fold for fold in range(FOLDS))
-    ]
-    whole = _Moments.of(vectors, person, weight, len(persons))
-    return Metric(mean, whole.whitener()), [Metric(mean, (whole - fold).whitener()) for fold in folds]
-
-
-def weighted_sums(vectors: Floats, person: Ints, weight: Floats, count: int) -> Floats:
-    """(count, dimensions). Vectors are widened a chunk at a time: a large site's do not fit twice in memory."""
-    sums = np.zeros((count, vectors.shape[1]), np.float32)
-    for first in range(0, len(vectors), CHUNK):
-        rows = np.flatnonzero(person[first : first + CHUNK] >= 0)
-        chosen = first + rows
-        places = (person[chosen], np.arange(len(rows)))
-        sums += csr_array((weight[chosen].astype(np.float32), places), shape=(count, len(rows))) @ vectors[
-            chosen
-        ].astype(np.float32)
-    return sums
-
-
-def _sample(grouping: Grouping) -> Ints:
-    """Grouped faces. On a large site, those of every nth person, since variation shows only within a person."""
-    grouped = np.flatnonzero(grouping.person >= 0)
-    stride = min(1 + len(grouped) // MAX_FITTED_FACES, 1 + grouping.count // 500)
-    return spread_out(grouped[grouping.person[grouped] % stride == 0], MAX_FITTED_FACES)
+@dataclass(frozen=True)
+class Views:
+    vectors: Floats  # (faces, dimensions) of unit length under the metric
+    reliability: Floats  # (faces,) the cosine to expect with a perfect template of the same person
 
 
 @dataclass(frozen=True)
-class _Moments:
-    products: Floats  # (dimensions, dimensions)
-    sums: Floats  # (persons, dimensions)
-    sizes: Floats  # (persons,)
+class ViewModel:
+    """Reliability is linear in a vector and its cues, so the site learns for itself which views are poor."""
 
-    @staticmethod
-    def of(vectors: Floats, person: Ints, weight: Floats, count: int) -> "_Moments":
-        scaled = vectors * np.sqrt(weight)[:, None]
-        return _Moments(scaled.T @ scaled, weighted_sums(vectors, person, weight, count), totals(person, weight, count))
+    metric: Metric
+    cohort: Floats  # (people, dimensions) some templates
+    coefficients: Floats  # for the centred vector, the four cues, and 1
 
-    def __sub__(self, other: "_Moments") -> "_Moments":
-        return _Moments(self.products - other.products, self.sums - other.sums, self.sizes - other.sizes)
+    def view(self, vectors: Floats, hints: Floats) -> Views:
+        centred = vectors.astype(np.float32) - self.metric.mean
+        whitened = _normalised(centred @ self.metric.whitener)
+        on_vector, on_cues, base = np.split(self.coefficients, [-5, -1])
+        reliability = centred @ on_vector + _cues(centred, whitened, hints, self.cohort) @ on_cues + base
+        return Views(whitened, reliability.clip(*RELIABILITY_RANGE))
 
-    def whitener(self) -> Floats:
-        present = self.sizes > 1e-3
-        scaled = self.sums[present] / np.sqrt(self.sizes[present, None]).astype(np.float32)
-        within = self.products - scaled.T @ scaled
-        identity = np.eye(len(within), dtype=np.float32)
-        freedom = np.maximum(self.sizes - 1, 0).sum()
-        if freedom < 1 or np.trace(within) <= 1e-3 * np.trace(self.products):
-            return identity
-        ridge = RIDGE + RIDGE_FOR_FEW * len(within) / freedom
-        covariance = (within * len(within) / np.trace(within) + ridge * identity).astype(np.float32)
-        whitener: Floats = solve_triangular(cholesky(covariance), identity)
-        return whitener
+
+def plain_metric(faces: Faces) -> Metric:
+    """Centring alone, for when no faces are grouped yet."""
+    sample = faces.vectors[spread_out(np.flatnonzero(faces.usable), Limit.fitted_faces)]
+    return Metric(sample.mean(axis=0, dtype=np.float32), np.eye(sample.shape[1], dtype=np.float32))
+
+
+def fit_views(faces: Faces, grouping: Grouping, mean: Floats, out: Views) -> ViewModel:
+    """Fill `out` with every face's view, and return the model for new faces. `mean` is that of all faces."""
+    stride = 1 + int((grouping.person != NOBODY).sum()) // Limit.fitted_faces  # whole people: variation is within them
+    chosen = (grouping.person != NOBODY) & (grouping.person % stride == 0)
+    fitted = spread_out(np.flatnonzero(chosen), 2 * Limit.fitted_faces)
+    sample = Grouping(grouping.person[fitted] // stride, grouping.weight[fitted].astype(np.float32))
+    models = _fit_folds(faces.vectors[fitted].astype(np.float32), faces.hints(fitted), sample, mean)
+    fold = np.full(len(faces), FOLDS)
+    fold[fitted] = sample.person % FOLDS
+    for model, own in zip(models, members(np.where(faces.usable, fold, NOBODY), FOLDS + 1), strict=True):
+        for rows in batches(own, Limit.rows_at_once):
+            views = model.view(faces.vectors[rows], faces.hints(rows))
+            out.vectors[rows], out.reliability[rows] = views.vectors, views.reliability
+    return models[FOLDS]
+
+
+def weighted_sums(vectors: Floats, grouping: Grouping) -> Floats:
+    """(people, dimensions)"""
+    face = np.flatnonzero(grouping.person != NOBODY)
+    weights = grouping.weight[face].astype(np.float32), (grouping.person[face], face)
+    sums: Floats = csr_array(weights, shape=(grouping.count, len(vectors))).tocsc() @ vectors
+    return sums
+
+
+def _fit_folds(vectors: Floats, hints: Floats, people: Grouping, mean: Floats) -> list[ViewModel]:
+    """A model without each fold of people, and then one with them all."""
+    size, fold = people.by_person(), people.person % FOLDS
+    means: Floats = weighted_sums(vectors, people) / np.maximum(size, 1e-6)[:, None].astype(np.float32)
+    # The mean of people, not of faces: a guard in half of all frames would otherwise be the average face.
+    mean = np.vstack([means[size > 0], mean]).mean(axis=0)
+    variation: Floats = vectors - means[people.person]
+    scatters = _products_without_each_fold(variation * np.sqrt(people.weight)[:, None], fold)
+    freedom = np.maximum(size - 1, 0).sum()
+    metrics = [Metric(mean, whitener) for whitener in _whiteners(scatters, freedom)]
+
+    centred, whitened = vectors - mean, np.empty_like(vectors)
+    for metric, own in zip(metrics, members(fold, FOLDS), strict=False):
+        whitened[own] = _normalised(centred[own] @ metric.whitener)
+    sums = weighted_sums(whitened, people)
+    cohort = unit(sums[spread_out(np.flatnonzero(size > 0), COHORT)])
+    cues = _cues(centred, whitened, hints, cohort)
+    regressions = _regress_reliability(centred, cues, whitened, sums, people)
+    return [ViewModel(metric, cohort, each) for metric, each in zip(metrics, regressions, strict=True)]
+
+
+def _whiteners(scatters: list[Floats], freedom: float) -> list[Floats]:
+    """Each is a small correction to the last, so that faces from different folds can be compared."""
+    identity, whole = np.eye(len(scatters[-1]), dtype=np.float32), np.trace(scatters[-1])
+    if freedom < 1 or whole < 1e-4 * freedom:
+        return [identity] * len(scatters)
+    ridge = float(RIDGE + RIDGE_FOR_FEW * len(identity) / freedom) * identity
+    covariances = [scatter * (len(identity) / whole) + ridge for scatter in scatters]
+    common = solve_triangular(cholesky(covariances[-1]), identity)
+    return [solve_triangular(cholesky(common.T @ each @ common), common.T, trans="T").T for each in covariances]
+
+
+def _cues(centred: Floats, whitened: Floats, hints: Floats, cohort: Floats) -> Floats:
+    """(faces, 4): the box's two hints, the distance from the mean face, and the likeness to faces at large.
+
+    A blurred or covered face is little like or unlike anyone. Only the unlike side counts, since a face's own
+    template would set members apart from strangers.
+    """
+    unlike = np.minimum(whitened @ cohort.T, 0)
+    at_large = np.sqrt(np.einsum("ij,ij->i", unlike, unlike) / max(len(cohort), 1))
+    return np.column_stack([hints, np.sqrt(np.einsum("ij,ij->i", centred, centred)), at_large]).astype(np.float32)
+
+
+def _regress_reliability(
+    centred: Floats, cues: Floats, whitened: Floats, sums: Floats, people: Grouping
+) -> list[Floats]:
+    """Ridge regressions of each face's cosine with the rest of its person, scaled up for how few the rest are."""
+    weight, others = people.weight, sums[people.person] - people.weight[:, None] * whitened
+    size = np.maximum(take(people.by_person(), people.person, 0) - weight, 0)
+    product = np.einsum("ij,ij->i", whitened, others)
+    agreement = np.clip((weight @ product + 0.5) / (weight @ size + 1), 0.05, 0.95)  # of two faces of one person
+    of_others = np.sqrt(size * agreement / (size * agreement + 1 - agreement))
+    cosine = product / np.maximum(np.sqrt(np.einsum("ij,ij->i", others, others)), 1e-6)
+
+    prior = np.array([0, -COVERED_LOSS * np.sqrt(agreement), 0, 0])
+    count = len(cues) + 1e-9
+    middle = cues.sum(axis=0) / count
+    scale = 2 * np.sqrt(np.square(cues - middle).sum(axis=0) / count) + 1e-3
+    # Among few people, the last two cues mostly say who helped to make the mean face, so they are held back.
+    scale[2:] *= max(COHORT / max(people.count, 1), 1) ** 2
+    table = np.column_stack([centred, (cues - middle) / scale, np.ones(len(cues))]) * of_others[:, None]
+    table = (
+        np.column_stack([table, cosine - (np.sqrt(agreement) + cues @ prior) * of_others]) * np.sqrt(weight)[:, None]
+    )
+    found = []
+    for products in _products_without_each_fold(table.astype(np.float32), people.person % FOLDS):
+        ridged = products[:-1, :-1] + VIEW_RIDGE * np.eye(len(products) - 1, dtype=np.float32)
+        solved = cho_solve(cho_factor(ridged), products[:-1, -1])
+        solved[-5:-1] /= scale
+        solved[-1] += np.sqrt(agreement) - solved[-5:-1] @ middle
+        solved[-5:-1] += prior
+        found.append(solved.astype(np.float32))
+    return found
+
+
+def _products_without_each_fold(table: Floats, fold: Ints) -> list[Floats]:
+    """tableᵀ table without each fold's rows in turn, and then with them all."""
+    parts = [(rows := table[own]).T @ rows for own in members(fold, FOLDS)]
+    whole = np.sum(parts, axis=0)
+    return [*(whole - part for part in parts), whole]
+
+
+def _normalised(vectors: Floats) -> Floats:
+    vectors /= np.sqrt(np.maximum(np.einsum("ij,ij->i", vectors, vectors), 1e-18))[:, None]
+    return vectors

@@ -1,99 +1,129 @@
-"""Choose each holder's person from the claims, and say how sure that is against every other explanation."""
+"""The M-step for cards: each holder's person, how sure that is against every other explanation, and who shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from central.inference.arrays import NOBODY, Floats, Ints, best_of_each, members
-from central.inference.assignment import Likeness
+from central.inference.arrays import NOBODY, Bools, Floats, Ints, couple, distinct, highest, members, take, totals
 from central.inference.claims import Claims
 from central.inference.contest import Contest
-from central.inference.corrections import confirmed_owners, corrected_log_odds
-from central.inference.scene import Grouping, Owners, Scene
+from central.inference.parameters import Threshold
+from central.inference.scene import CardUsers, Grouping, Scene
 
-SHORTLIST = 5
-VOUCHED_HITS = 2  # what a confirmed track counts for
-HOPELESS_LOG_ODDS = -12.0
-# A person who reached these odds before another first used the ID stays its owner, however long the other keeps it.
-ESTABLISHED_LOG_ODDS = 9.0
-# A second face that swipes this often, and at least this share of what the first does, may be the holder with
-# other glasses or hair. Raising them accuses a regular borrower for longer, and such holders too.
-SHARED_HITS, SHARED_PART, SHARED_CONFIDENCE = 1.7, 0.3, 0.6
-# The least odds of that face's own claim. Raising them stops chance company from unsettling a link.
-SHARED_LOG_ODDS, SHARED_COLLEAGUE_LOG_ODDS = -7.0, 8.0
+SHORTLIST, HOPELESS_LOG_ODDS = 5, -12.0
+# What an operator's word on one track weighs against the traffic, and how many rejections rule their person out.
+CORRECTION_LOG_ODDS, RULED_OUT_AFTER = 10.0, 3
+TWICE, THRICE = 1.7, 2.5  # as expected counts
 
 
 @dataclass(frozen=True)
 class Ownership:
-    owners: Owners
+    person: Ints  # (holders,) the likeliest owner, or NOBODY
+    confidence: Floats  # (holders,)
     shortlists: list[list[tuple[int, float]]]  # for each holder, (person, chance), best first
-    hits: Floats  # (holders,) sightings attended by the likeliest person
+    hits: Floats  # (holders,) reads that the likeliest person attended
     contested: Floats  # (holders,) the chance that this person is another ID's holder instead
-    partner: Ints  # (holders,) a second face that takes turns with this person, or NOBODY
+    sharers: Ints  # (holders,) how many faces take turns with the ID; 0 if it is one person's
+    users: CardUsers
+    owns: Bools  # (users,) the ID is theirs: they are its owner, or another look that an operator has confirmed
+
+    def trusted(self, at_least: float) -> CardUsers:
+        """The users, with every sole owner taken to be that sure."""
+        sole = np.bincount(self.users.holder)[self.users.holder] == 1
+        return replace(self.users, share=np.maximum(self.users.share, at_least * sole))
+
+    def settled(self, consented: Bools) -> tuple[CardUsers, Bools]:
+        """The likely users, and whether each owns the ID. One who is not yet linked only tips the balance."""
+        holder, sharers = self.users.holder, self.sharers > 0
+        linked = (self.confidence >= Threshold.linked)[holder]
+        users = replace(self.users, share=self.users.share * np.where(linked | sharers[holder], 1, 0.5))
+        kept = (consented & ((self.confidence > 0.3) | sharers))[holder]
+        return users.only(kept), (self.owns & linked)[kept]
 
 
-def decide(scene: Scene, claims: Claims, looks: Likeness, grouping: Grouping) -> Ownership:
-    count = scene.sightings.holder_count
-    log_odds = _with_first_owners(claims, count) + corrected_log_odds(scene, claims, looks, grouping)
-    repeated = np.bincount(scene.sightings.holder, minlength=count) > 1
-    serious = np.where((log_odds > HOPELESS_LOG_ODDS) & repeated[claims.holder], claims.holder, NOBODY)
-    options = [
-        each[np.argsort(-log_odds[each], kind="stable")][:SHORTLIST].tolist() for each in members(serious, count)
-    ]
+def decide_ownership(scene: Scene, claims: Claims, grouping: Grouping) -> Ownership:
+    count = scene.holders
+    confirmed, rejected = (_said(said, grouping) for said in (scene.corrections.confirmed, scene.corrections.rejected))
+    support, doubt = (_count(claims, said) for said in (confirmed, rejected))
+    allowed = doubt - support < RULED_OUT_AFTER
+    log_odds = claims.log_odds + CORRECTION_LOG_ODDS * (support - doubt)
+    repeated = np.bincount(scene.reads.holder, minlength=count) > 1
+    serious = allowed & (~claims.late | (support > 0)) & (log_odds > HOPELESS_LOG_ODDS) & repeated[claims.holder]
+    chosen, confidence, contested, shortlists = _contest(claims, log_odds, serious, count)
+    person, hits = take(claims.person, chosen, NOBODY), highest(claims.holder, claims.hits, count)
+
+    def is_colleague(holder: Ints, who: Ints) -> Bools:
+        """Whether each person owns an ID other than that holder's."""
+        owned = totals(person + 1, confidence > 0.5, grouping.count + 1)[who + 1]
+        colleague: Bools = owned > ((person[holder] == who) & (confidence[holder] > 0.5))
+        return colleague
+
+    sharing = _sharing(scene, claims, allowed, ~claims.late & ~is_colleague(claims.holder, claims.person))
+    sharers = np.bincount(claims.holder[sharing], minlength=count)
+    sharers[scene.reads.shared] = np.maximum(sharers[scene.reads.shared], 3)
+    vouched = ~is_colleague(*confirmed.T) | (confidence < Threshold.linked)[confirmed[:, 0]]
+    confidence = np.where(sharers > 0, np.minimum(confidence, 0.5), confidence)
+
+    # A confirmed face's person owns the ID. A person whom the traffic has linked already stays, as another look.
+    holder, who = confirmed[vouched].T
+    overruled = (confidence[holder] < Threshold.linked) & ~np.isin(holder, holder[person[holder] == who])
+    person[holder[overruled]], confidence[holder[sharers[holder] < 3]] = who[overruled], 1
+
+    owner = np.flatnonzero((person != NOBODY) & ((sharers == 0) | (confidence == 1)))
+    owning = couple(np.append(owner, holder), np.append(person[owner], who))
+    holder, who, _ = distinct(*np.divmod(np.append(owning, couple(claims.holder, claims.person)[sharing]), 2**32))
+    uses = np.maximum(take(claims.uses, claims.find(holder, who), 0), 1)
+    # Good and Turing's estimate: a shared card's next user is new as often as its users so far were seen only once.
+    all_uses = np.maximum(totals(claims.holder, claims.uses, count), _reads_with_faces(scene))
+    others = np.maximum(all_uses - totals(holder, uses, count) - 1, 0)  # without the one that is being judged
+    known = np.where(sharers > 0, 1 - (others + 0.1) / (all_uses + 1), confidence)
+    users = CardUsers(holder, who, np.maximum(known, confidence)[holder] * uses / totals(holder, uses, count)[holder])
+    owns = np.isin(couple(holder, who), owning)
+    return Ownership(person, confidence, shortlists, hits, contested, sharers, users, owns)
+
+
+def _said(said: Ints, grouping: Grouping) -> Ints:
+    """(n, 2) The holder and the person of each correction whose face has one."""
+    person = grouping.person[said[:, 0]]
+    return np.column_stack([said[:, 1], person]).compress(person != NOBODY, axis=0)
+
+
+def _count(claims: Claims, said: Ints) -> Ints:
+    return np.bincount(claims.find(*said.T) + 1, minlength=len(claims.holder) + 1)[1:]
+
+
+def _contest(
+    claims: Claims, log_odds: Floats, serious: Bools, count: int
+) -> tuple[Ints, Floats, Floats, list[list[tuple[int, float]]]]:
+    """For each holder: the claim chosen, its chance, the chance that a rival ID takes it, and the shortlist."""
+    order = np.flatnonzero(serious)[np.argsort(-log_odds[serious], kind="stable")]
+    options = [order[own[:SHORTLIST]].tolist() for own in members(claims.holder[order], count)]
     contest = Contest(claims, log_odds, options)
-
-    person, confidence, hits, contested = np.full(count, NOBODY), np.zeros(count), np.zeros(count), np.zeros(count)
+    chosen, confidence, contested = np.full(count, NOBODY), np.zeros(count), np.zeros(count)
     shortlists: list[list[tuple[int, float]]] = [[] for _ in range(count)]
-    for holder, listed in enumerate(options):
-        if not listed:
-            continue
+    for holder in np.unique(claims.holder[serious]).tolist():
         chances, contested[holder] = contest.chances(holder)
-        ranked = sorted(zip(listed, chances, strict=True), key=lambda option: -option[1])
-        shortlists[holder] = [(int(claims.person[claim]), chance) for claim, chance in ranked]
-        chosen = contest.chosen.get(holder)
-        hits[holder] = claims.hits[ranked[0][0] if chosen is None else chosen]
-        if chosen is not None:
-            person[holder], confidence[holder] = claims.person[chosen], chances[listed.index(chosen)]
-    partner = _partners(claims, log_odds, contest, Owners(person, confidence))
-    shared = (partner != NOBODY) | np.isin(person, partner)
-    confidence = np.where(shared, np.minimum(confidence, SHARED_CONFIDENCE), confidence)
-    owners = confirmed_owners(scene, looks, grouping, Owners(person, confidence))
-    hits += VOUCHED_HITS * np.bincount(scene.corrections.confirmed[:, 1], minlength=count)
-    return Ownership(owners, shortlists, hits, contested, partner)
+        listed = zip(claims.person[options[holder]].tolist(), chances, strict=True)
+        shortlists[holder] = sorted(listed, key=lambda option: -option[1])
+        if holder in contest.chosen or max(chances) > 0.5:
+            chosen[holder], confidence[holder] = options[holder][chances.index(max(chances))], max(chances)
+    return chosen, confidence, contested, shortlists
 
 
-def _with_first_owners(claims: Claims, count: int) -> Floats:
-    """A stolen card must not teach the thief's face."""
-    log_odds = claims.log_odds.copy()
-    settled = np.flatnonzero(claims.established > np.maximum(ESTABLISHED_LOG_ODDS, log_odds + 1))
-    by_holder = members(claims.holder, count) if len(settled) else []
-    for claim in settled[np.argsort(-claims.established_at[settled], kind="stable")]:
-        others = by_holder[claims.holder[claim]]
-        earlier = others[(claims.first_hit[others] <= claims.established_at[claim]) & (others != claim)]
-        if (claims.established[earlier] < claims.established[claim]).all():
-            log_odds[others[claims.first_hit[others] > claims.established_at[claim]]] = -np.inf
-            log_odds[claim] = claims.established[claim]
-    return log_odds
+def _sharing(scene: Scene, claims: Claims, allowed: Bools, unattached: Bools) -> Bools:
+    """(claims,) The recurring faces of each ID that they take turns with.
 
-
-def _partners(claims: Claims, log_odds: Floats, contest: Contest, owners: Owners) -> Ints:
-    """For each holder, a face that keeps coming with the ID when the likeliest person does not.
-
-    A colleague who does so without their own ID is a borrower, not a partner.
+    Two faces share an ID only if both are `unattached`: a colleague is a borrower, and a latecomer may be a thief.
     """
-    first = np.full(len(owners.person), NOBODY)
-    first[list(contest.chosen)] = list(contest.chosen.values())
-    first = first[claims.holder]
-    often = claims.hits > np.maximum(SHARED_HITS, SHARED_PART * claims.hits[first])
-    others = (first != NOBODY) & (claims.person != claims.person[first])
-    colleague = np.isin(claims.person, owners.person[owners.confidence > 0.5])
-    second: Ints = np.flatnonzero(
-        often & others & (log_odds > np.where(colleague, SHARED_COLLEAGUE_LOG_ODDS, SHARED_LOG_ODDS))
-    )
-    second = second[[not colleague[each] or contest.lost(each) for each in second.tolist()]]
-    together = claims.sightings[second].multiply(claims.sightings[first[second]]).sum(axis=1)
-    second = second[together < 0.2 * claims.hits[second]]
-    second = second[best_of_each(claims.holder[second], claims.hits[second])]
-    partner = np.full(len(owners.person), NOBODY)
-    partner[claims.holder[second]] = claims.person[second]
-    return partner
+    holder, count = claims.holder, scene.holders
+    crowd = (totals(holder, allowed & (claims.uses > THRICE), count) > 2) | scene.reads.shared
+    regular = allowed & (claims.uses > TWICE) & (unattached | crowd[holder])
+    uses = totals(holder, claims.uses * regular, count)
+    in_turn = highest(holder, np.maximum(claims.hits, claims.uses) * regular, count) < Threshold.turns * uses
+    sharing: Bools = regular & ((in_turn & (uses > _reads_with_faces(scene) / 3)) | scene.reads.shared)[holder]
+    return sharing
+
+
+def _reads_with_faces(scene: Scene) -> Floats:
+    reads = totals(scene.pairs.read, scene.teaches & (scene.pairs.odds > 1), len(scene.reads.holder)) > 0
+    return totals(scene.reads.holder, reads, scene.holders)

@@ -1,10 +1,14 @@
 """What inference concludes, in the shape of the store's tables. Tracks and signals are given by their rows."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from central.alert_kinds import AlertKind, Severity
+
+if TYPE_CHECKING:  # readers of results start faster without numpy
+    from central.inference.arrays import Floats, Ints
 
 IdentityState = Literal["linked", "shared", "ambiguous", "learning", "unlisted"]
 
@@ -53,14 +57,23 @@ class Proposals:
     """The word on each track that can be judged now: an alert, or how surely it needs none."""
 
     alerts: list[ProposedAlert]
-    judged: dict[int, int]  # for each such track, its place in the two columns below
-    chance: Sequence[float]
-    signal: Sequence[int | None]
+    judged: Ints  # the rows of those tracks, in order
+    chance: Floats  # as in Entitlement, for each of them
+    signal: Ints  # likewise, with -1 for none
 
     def entitlement(self, track: int) -> Entitlement | None:
         """None where the record is incomplete, a clock is in doubt, or the track was not looked at."""
-        place = self.judged.get(track)
-        return None if place is None else Entitlement(self.chance[place], self.signal[place])
+        place = self.judged.searchsorted(track)
+        if place == len(self.judged) or self.judged[place] != track:
+            return None
+        return Entitlement(float(self.chance[place]), int(self.signal[place]) if self.signal[place] >= 0 else None)
+
+
+@dataclass(frozen=True)
+class EventResults:
+    tracks: list[TrackResult]
+    swipes: list[SwipeResult]
+    proposals: Proposals
 
 
 class IdentityResult(NamedTuple):

@@ -1,139 +1,243 @@
-"""Pair sightings with faces by time, and learn each camera's delay from swipe to face."""
+"""Pair reads with tracks by time, and estimate each camera's delay, its rates and its way in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from central.inference.arrays import Bools, Floats, Ints, members, ranges, sigmoid, totals
-from central.inference.evidence import Evidence
-from central.inference.matching import edge_chances
-from central.inference.scene import SWIPE, Pairs
+from central.inference.arrays import NOBODY, Bools, Floats, Ints, has_near, members, ranges, sigmoid, take, totals
+from central.inference.clock import Stream, follow_delay
+from central.inference.evidence import REFUSED, SWIPE, WIFI
+from central.inference.parameters import Gap, Prior
+from central.inference.scene import Pairs
+from central.inference.timeline import Timeline
+from central.inference.way_in import WayIn
 
-# The furthest that a reader's clock may be from its camera's. Raising it finds worse clocks, and chance peaks too.
-MAX_DELAY_S = 120
-MIN_SPREAD_S, UNKNOWN_SPREAD_S = 0.6, 2.5
-UNLEARNABLE_SPREAD_S = 5.0  # where a log has no seconds
-SPREADS_IN_REACH, MIN_REACH_S = 5, 8.0
-# A track's middle is its time of passage. Beyond this length, the passage may be anywhere in it.
-BRISK_S = 4.0
-# Unbadged faces a second near a swipe. Raising it prefers "tailgate" to "wrong face" and needs better timing to pair.
-STRAYS_PER_S = 0.02
-USUALLY_SEEN = 0.9
+MIN_SPREAD_S, MAX_SEEN = 0.6, 0.97
+LOGISTIC_SCALE = np.sqrt(3) / np.pi
 # A Wi-Fi session is paired with the first faces in it, since a device joins as its owner arrives.
 SESSION_FACES, SESSION_ODDS, SESSION_EDGE_S = 32, 4.0, 8.0
-LOGISTIC_SCALE = np.sqrt(3) / np.pi
+UNLIKELY = 0.03  # that someone who seems not to come in made a swipe, or that what seems a fragment is a person
+SHIFT_S = 3 * 3600  # a holder who passes this near in time to their own unmet swipe shows that it should have been met
+
+Camera = tuple[str, str]  # a zone and a camera's name
 
 
 @dataclass(frozen=True)
-class Delay:
-    """From a swipe to its face on one camera."""
-
-    mean_s: float = 0.0
-    spread_s: float = UNKNOWN_SPREAD_S
-    seen: float = USUALLY_SEEN  # the share of swipes whose face this camera catches
-
-    @property
-    def reach_s(self) -> float:
-        return max(SPREADS_IN_REACH * self.spread_s, MIN_REACH_S)
+class CameraTiming:
+    delay_s: float = 0.0  # the latest, from a swipe to its passage
+    spread_s: float = Prior.spread_s
+    stretch_s: float = 0.0  # 60 where the log has no seconds
+    seen: float = Prior.seen
+    strays_per_s: float = Prior.strays_per_s
+    in_step: bool = True  # at the latest swipe
+    way_in: WayIn | None = None
 
     @property
     def wait_s(self) -> float:
         """How long after a track the sources must have passed, for its swipe and its rivals to be in."""
-        return abs(self.mean_s) + SPREADS_IN_REACH * self.spread_s
-
-
-@dataclass(frozen=True)
-class Stretches:
-    """When and where each sighting was."""
-
-    zone: Ints
-    start_s: Floats
-    end_s: Floats
-    kind: Ints
-    watched: Bools  # a camera was recording, and the ID is learnable, so that retention keeps the faces near it
+        return max(4 * self.spread_s - self.delay_s, 2 * self.spread_s) + self.stretch_s
 
 
 class Timing:
-    """`known` delays are kept as they are. Without them, each camera's is found from the timing alone."""
+    """A slot is one read on one camera. `known` cameras keep their figures, though their clocks are still followed."""
 
-    def __init__(self, evidence: Evidence, when: Stretches, known: Mapping[tuple[str, str], Delay] | None) -> None:
-        tracks = evidence.tracks
-        self._when, self._camera = when, tracks.camera
-        self._middle_s = (tracks.start_s + tracks.end_s) / 2
-        self._slack_s = np.maximum(tracks.end_s - tracks.start_s - BRISK_S, 0) / 2
-        in_zone = dict(zip(evidence.zones, members(when.zone, len(evidence.zones)), strict=True))
-        self.delays: list[Delay] = []
-        found = [np.zeros((2, 0), int)]
-        for camera, faces in zip(evidence.cameras, members(tracks.camera, len(evidence.cameras)), strict=True):
-            faces, sightings = faces[np.argsort(self._middle_s[faces], kind="stable")], in_zone[camera[0]]
-            self.delays.append(self._peak(sightings, faces) if known is None else known.get(camera, Delay()))
-            found.append(self._near(sightings, faces, self.delays[-1]))
-        self._sighting, self._face = np.hstack(found)
-        slots = self._sighting * len(evidence.cameras) + self._camera[self._face]
-        self._slot = np.unique(slots, return_inverse=True)[1]
-        for _ in range(3 if known is None else 0):
-            self.refit(edge_chances(self._slot, self._face, self.pairs().odds * (when.kind[self._sighting] == SWIPE)))
+    pairs: Pairs
+    entering: Floats  # (tracks,) the chance that each is someone coming in
+    in_step: Bools  # (tracks,) whether the reader's clock was, at the nearest swipe
+    slot_delay_s: Floats
+    slot_in_step: Bools
+    _segment: Ints  # (slots,) numbers the runs of one camera's slots with one delay
+    _lag_s: Floats  # (pairs,)
 
-    def pairs(self) -> Pairs:
-        when, sighting, face = self._when, self._sighting, self._face
-        table = np.array([(delay.mean_s, delay.spread_s, delay.seen) for delay in self.delays]).reshape(-1, 3)
-        mean_s, spread_s, seen = table[self._camera[face]].T
-        swipe = when.kind[sighting] == SWIPE
+    def __init__(self, timeline: Timeline, known: Mapping[Camera, CameraTiming] | None = None) -> None:
+        evidence, tracks = timeline.evidence, timeline.evidence.tracks
+        self._timeline, self._known = timeline, known is not None
+        self.cameras = [(known or {}).get(camera, CameraTiming()) for camera in evidence.cameras]
+        self.zone = np.array([evidence.zones.index(zone) for zone, _ in evidence.cameras], int)
+        order = np.argsort(timeline.passage_s, kind="stable")
+        self._faces = [order[own] for own in members(tracks.camera[order], len(self.cameras))]
+        in_zone = members(np.where(timeline.read_stuck, NOBODY, timeline.read_zone), len(evidence.zones))
+        self.slot_read = np.concatenate([np.zeros(0, int), *(in_zone[zone] for zone in self.zone)])
+        self.slot_camera = np.repeat(np.arange(len(self.zone)), [len(in_zone[zone]) for zone in self.zone])
+        self._slot_s = (timeline.read_start_s + timeline.read_end_s)[self.slot_read] / 2
+        self._half_s = (timeline.read_end_s - timeline.read_start_s)[self.slot_read] / 2
+        self._kind = timeline.reads.kind[self.slot_read]
+        swipes = members(np.where(self._kind == SWIPE, self.slot_camera, NOBODY), len(self.cameras))
+        self._swipes = [own[np.argsort(self._slot_s[own], kind="stable")] for own in swipes]
+        self.slot_watched = timeline.read_watched[self.slot_read] & self._filmed(self._slot_s)
+        self._whole: Floats = np.where(_fragments(timeline), UNLIKELY, 1.0) * tracks.entering
+        self._learn_entering()
+        self._pair(self._column("delay_s")[self.slot_camera], np.ones(len(self.slot_read), bool))
+        if known is None:
+            self._pair(
+                self._follow(np.full(len(timeline.reads.kind), NOBODY), np.full(len(tracks), NOBODY))[0],
+                self.slot_in_step,
+            )
+            for _ in range(2):
+                self.refit(self.pairs.odds / (1 + totals(self.pairs.slot, self.pairs.odds, 0))[self.pairs.slot])
+
+    def check_clocks(self, owner: Ints, person: Ints, unswiped: Bools) -> bool:
+        """Follow the clocks again, knowing each read's owner and each track's person. Return whether it mattered."""
+        timeline, read = self._timeline, self.slot_read
+        passed = np.flatnonzero(unswiped & (person >= 0))
+        camera, count = timeline.evidence.tracks.camera[passed], len(self.cameras)
+        keys = owner[read] * count + self.slot_camera, person[passed] * count + camera
+        shifted = has_near(keys[0], self._slot_s, keys[1], timeline.passage_s[passed], SHIFT_S)
+        delay_s, in_step = self._follow(owner, person, shifted)
+        moved = in_step & (np.abs(delay_s - self.slot_delay_s) > 3 + self._half_s / 2) & (self._kind == SWIPE)
+        if changed := bool(moved.any() or not in_step.all()):
+            self._pair(delay_s, in_step)
+        return changed
+
+    def refit(self, made: Floats) -> Pairs:
+        """The M-step for timing, from the chance (pairs,) that each face made each read."""
+        pairs, count, tracks = self.pairs, len(self.cameras), self._timeline.evidence.tracks
+        made, camera = made * (self._kind == SWIPE)[pairs.slot], self.slot_camera[pairs.slot]
+        exact = made * (self._half_s[pairs.slot] < 0.5) * (self._timeline.slack_s[pairs.face] == 0)
+        segment, segments = self._segment[pairs.slot], len(self._segment)
+        late_s = self._lag_s - self.slot_delay_s[pairs.slot]
+        shift_s = totals(segment, exact * late_s, segments) / (totals(segment, exact, segments) + 1)
+        self.slot_delay_s = self.slot_delay_s + shift_s[self._segment]
+
+        # Each estimate starts from a few imagined swipes at the prior's value.
+        squares = totals(camera, exact * (late_s - shift_s[segment]) ** 2, count) + Prior.spread_s**2
+        spread_s = np.maximum(np.sqrt(squares / (totals(camera, exact, count) + 1)), MIN_SPREAD_S)
+        watched = self.slot_watched & self.slot_in_step
+        met = totals(camera, made * watched[pairs.slot], count) + 4 * Prior.seen
+        seen = np.minimum(met / (totals(self.slot_camera, watched, count) + 4), MAX_SEEN)
+        swiped = np.minimum(totals(pairs.face, made, len(tracks)), 1)
+        near = totals(pairs.face, np.abs(late_s) < Gap.group / 2 + self._half_s[pairs.slot], len(tracks)) > 0
+        strays = totals(tracks.camera, near * (1 - swiped) * self.entering, count) + 2
+        for number, (swipes, faces) in enumerate(zip(self._swipes, self._faces, strict=True)):
+            near_s = np.minimum(
+                np.diff(self._slot_s[swipes], append=np.inf), Gap.group + 2 * self._half_s[swipes]
+            ).sum()
+            faces = faces[~tracks.retained[faces] & self.in_step[faces]]
+            self.cameras[number] = replace(
+                self.cameras[number],
+                spread_s=float(spread_s[number]),
+                seen=float(seen[number]),
+                strays_per_s=float(strays[number] / (near_s + 2 / Prior.strays_per_s)),
+                way_in=WayIn.of(tracks.path[faces], swiped[faces]),
+            )
+        self._learn_entering()
+        self._weigh(pairs.slot, pairs.face)
+        return self.pairs
+
+    def _follow(self, owner: Ints, person: Ints, shifted: Bools | None = None) -> tuple[Floats, Bools]:
+        """Each slot's delay, and whether its clock was in step. A refused swipe takes those of the nearest granted."""
+        timeline, delay_s, in_step = self._timeline, self.slot_delay_s.copy(), np.ones(len(self.slot_read), bool)
+        due = self.slot_watched if shifted is None else self.slot_watched | shifted
+        slots = members(self.slot_camera, len(self.cameras))
+        for number, (camera, swipes, faces) in enumerate(zip(self.cameras, self._swipes, self._faces, strict=True)):
+            if not len(swipes):
+                continue
+            face_s, record, read = (
+                timeline.passage_s[faces],
+                timeline.records[self.zone[number]],
+                self.slot_read[swipes],
+            )
+            crowding = np.diff(np.searchsorted(face_s, (face_s - 60, face_s + 60)), axis=0)[0] / 120
+            stream = Stream(
+                swipe_s=self._slot_s[swipes],
+                stretch_s=float(2 * np.median(self._half_s[swipes])),
+                owner=owner[read],
+                watched=timeline.read_watched[read],
+                due=due[swipes],
+                filmed=lambda time_s, record=record: record.recorded("camera", time_s, time_s),  # type: ignore[misc]
+                face_s=face_s,
+                weight=self.entering[faces] / crowding,
+                person=person[faces],
+            )
+            found = follow_delay(stream, (camera.delay_s, camera.in_step) if self._known else None)
+            nearest = _nearest(stream.swipe_s, self._slot_s[slots[number]])
+            delay_s[slots[number]], in_step[slots[number]] = found[0][nearest], found[1][nearest]
+            self.cameras[number] = replace(camera, stretch_s=stream.stretch_s)
+        return delay_s, in_step | (self._kind == WIFI)
+
+    def _pair(self, delay_s: Floats, in_step: Bools) -> None:
+        """Pair each slot with each track within reach, and give each track its nearest swipe's delay."""
+        timeline, swipe = self._timeline, self._kind != WIFI
+        self.slot_delay_s, self.slot_in_step = delay_s * swipe, in_step
+        self._segment = np.zeros(len(delay_s), int)
+        keys = (self.slot_camera + 1j * delay_s)[swipe]
+        self._segment[swipe] = np.cumsum(np.diff(keys, prepend=-1) != 0)
+        self._segment = np.unique(self._segment, return_inverse=True)[1]
+        spread_s = np.maximum(self._column("spread_s"), Prior.spread_s)[self.slot_camera]
+        reach_s = self._half_s + np.where(swipe, 4 * spread_s, 3 * SESSION_EDGE_S)
+        due_s, found = self._slot_s + self.slot_delay_s, [np.zeros((2, 0), int)]
+        self._track_slot = np.full(len(timeline.passage_s), NOBODY)
+        for slots, swipes, faces in zip(
+            members(self.slot_camera, len(self.cameras)), self._swipes, self._faces, strict=True
+        ):
+            face_s, slack_s = timeline.passage_s[faces], timeline.slack_s[faces]
+            widest_s = reach_s[slots] + slack_s.max()
+            first, stop = np.searchsorted(face_s, (due_s[slots] - widest_s, due_s[slots] + widest_s))
+            row, place = ranges(first, np.where(swipe[slots], stop, np.minimum(stop, first + SESSION_FACES)))
+            within = np.abs(face_s[place] - due_s[slots[row]]) <= reach_s[slots[row]] + slack_s[place]
+            found.append(np.stack([slots[row], faces[place]])[:, within & in_step[slots[row]]])
+            if len(swipes):
+                swipes = swipes[np.argsort(due_s[swipes], kind="stable")]
+                self._track_slot[faces] = swipes[_nearest(due_s[swipes], face_s)]
+        slot, face = np.hstack(found)
+        self._lag_s = timeline.passage_s[face] - self._slot_s[slot]
+        unswiped = self._column("in_step")[timeline.evidence.tracks.camera] > 0
+        self.in_step = np.where(self._track_slot == NOBODY, unswiped, take(in_step, self._track_slot, True))
+        self._weigh(slot, face)
+
+    @property
+    def delay_s(self) -> Floats:
+        """(tracks,)"""
+        usual_s = self._column("delay_s")[self._timeline.evidence.tracks.camera]
+        return np.where(self._track_slot == NOBODY, usual_s, take(self.slot_delay_s, self._track_slot, 0))
+
+    def latest(self) -> list[CameraTiming]:
+        """Each camera's figures, with the delay at its last swipe."""
+        return [
+            replace(camera, delay_s=float(self.slot_delay_s[own[-1]]), in_step=bool(self.slot_in_step[own[-1]]))
+            if len(own)
+            else camera
+            for camera, own in zip(self.cameras, self._swipes, strict=True)
+        ]
+
+    def _weigh(self, slot: Ints, face: Ints) -> None:
+        camera, swipe = self.slot_camera, self._kind != WIFI
         # A swipe fell anywhere in its stretch, which is at least the one second that logs round to.
-        half_s = (when.end_s - when.start_s)[sighting] / 2 + self._slack_s[face] + 0.5
-        gap_s = np.abs(self._lag_s() - mean_s * swipe)
-        scale_s = LOGISTIC_SCALE * np.where(swipe, spread_s, SESSION_EDGE_S)
+        half_s = self._half_s[slot] + self._timeline.slack_s[face] + 0.5
+        gap_s = np.abs(self._lag_s - self.slot_delay_s[slot])
+        scale_s = LOGISTIC_SCALE * np.where(swipe, self._column("spread_s")[camera], SESSION_EDGE_S)[slot]
         inside = sigmoid((half_s - gap_s) / scale_s) - sigmoid((-half_s - gap_s) / scale_s)
-        of_swipe = seen / (1 - seen) * inside / (2 * half_s) / STRAYS_PER_S
-        of_session = SESSION_ODDS * inside / np.maximum(totals(self._slot, inside, 0), 0.5)[self._slot]
-        return Pairs(sighting, face, self._slot, np.where(swipe, of_swipe, of_session))
+        seen = self._column("seen")
+        of_swipe = (seen / (1 - seen) / self._column("strays_per_s"))[camera[slot]] * inside / (2 * half_s)
+        of_swipe *= np.where(self._kind[slot] == REFUSED, 1, np.maximum(self.entering[face], UNLIKELY))
+        of_session = SESSION_ODDS * inside / np.maximum(totals(slot, inside, 0), 0.5)[slot]
+        self.pairs = Pairs(self.slot_read[slot], face, slot, np.where(swipe[slot], of_swipe, of_session), self.entering)
 
-    def refit(self, made: Floats) -> Floats:
-        """Learn the delays from the chance (pairs,) that each face made each sighting, and return the new odds."""
-        when, lag_s = self._when, self._lag_s()
-        exact = ((when.kind == SWIPE) & (when.end_s - when.start_s < 1))[self._sighting]
-        exact &= self._slack_s[self._face] == 0
-        for camera, own in enumerate(members(np.where(exact, self._camera[self._face], -1), len(self.delays))):
-            if made[own].sum() >= 1:
-                mean_s = float(np.average(lag_s[own], weights=made[own]))
-                # One imagined swipe at the spread of an unknown door keeps the first few from fixing it.
-                square = (made[own] @ (lag_s[own] - mean_s) ** 2 + UNKNOWN_SPREAD_S**2) / (made[own].sum() + 1)
-                self.delays[camera] = Delay(mean_s, max(float(np.sqrt(square)), MIN_SPREAD_S), self.delays[camera].seen)
-        return self.pairs().odds
+    def _learn_entering(self) -> None:
+        self.entering = self._whole.copy()
+        for camera, faces in zip(self.cameras, self._faces, strict=True):
+            if camera.way_in:
+                self.entering[faces] *= camera.way_in.chance(self._timeline.evidence.tracks.path[faces])
 
-    def _lag_s(self) -> Floats:
-        return self._middle_s[self._face] - (self._when.start_s + self._when.end_s)[self._sighting] / 2
+    def _filmed(self, time_s: Floats) -> Bools:
+        zone = self.zone[self.slot_camera]
+        return self._timeline.ask(lambda record, *stretch: record.recorded("camera", *stretch), zone, time_s, time_s)
 
-    def _peak(self, sightings: Ints, faces: Ints) -> Delay:
-        """The lag at which swipes meet most faces, nearer lags being likelier, and the share that meet one there."""
-        when, face_s = self._when, self._middle_s[faces]
-        swipes = sightings[when.kind[sightings] == SWIPE]
-        swipe_s, half_s = (when.start_s + when.end_s)[swipes] / 2, (when.end_s - when.start_s)[swipes] / 2
-        swipe, face = ranges(*np.searchsorted(face_s, (swipe_s - MAX_DELAY_S, swipe_s + MAX_DELAY_S)))
-        lags_s = np.arange(-MAX_DELAY_S, MAX_DELAY_S + 1)
-        near = np.exp(-0.5 * ((lags_s[:, None] - lags_s) / UNKNOWN_SPREAD_S) ** 2)
-        exact = half_s[swipe] < 0.5
-        counts = near @ np.bincount(
-            np.rint(face_s[face] - swipe_s[swipe])[exact].astype(int) + MAX_DELAY_S, None, len(lags_s)
-        )
-        # In standard deviations of a count, a peak must stand out by more, the further it is from no delay.
-        mean_s = float(lags_s[(2 * np.sqrt(counts) - np.log1p((lags_s / 5) ** 2) / 2).argmax()])
-        watched = when.watched[swipes[swipe]]
-        met = watched & (np.abs(face_s[face] - swipe_s[swipe] - mean_s) < MIN_REACH_S + half_s[swipe])
-        seen = (len(np.unique(swipe[met])) + 4 * USUALLY_SEEN) / (len(np.unique(swipe[watched])) + 4)
-        return Delay(mean_s, UNKNOWN_SPREAD_S if exact.any() else UNLEARNABLE_SPREAD_S, min(seen, USUALLY_SEEN))
+    def _column(self, name: str) -> Floats:
+        return np.array([getattr(camera, name) for camera in self.cameras], float)
 
-    def _near(self, sightings: Ints, faces: Ints, delay: Delay) -> Ints:
-        """(2, pairs): each sighting with each face within reach."""
-        when = self._when
-        swipe = when.kind[sightings] == SWIPE
-        reach_s = np.where(swipe, delay.reach_s, 3 * SESSION_EDGE_S)
-        early_s, late_s = when.start_s[sightings] - reach_s, when.end_s[sightings] + reach_s
-        early_s, late_s = early_s + delay.mean_s * swipe, late_s + delay.mean_s * swipe
-        slack_s = self._slack_s[faces].max(initial=0)
-        first, stop = np.searchsorted(self._middle_s[faces], (early_s - slack_s, late_s + slack_s))
-        row, place = ranges(first, np.where(swipe, stop, np.minimum(stop, first + SESSION_FACES)))
-        middle_s, own_slack_s = self._middle_s[faces[place]], self._slack_s[faces[place]]
-        within = (middle_s + own_slack_s >= early_s[row]) & (middle_s - own_slack_s <= late_s[row])
-        return np.stack([sightings[row], faces[place]])[:, within]
+
+def _nearest(sorted_s: Floats, time_s: Floats) -> Ints:
+    return np.searchsorted((sorted_s[1:] + sorted_s[:-1]) / 2, time_s)
+
+
+def _fragments(timeline: Timeline) -> Bools:
+    """Where only faces are tracked, an unusable one just before or after another track is likely a piece of it."""
+    tracks = timeline.evidence.tracks
+    poor = np.flatnonzero((tracks.model == NOBODY) & ~tracks.hidden & ~tracks.crossed)
+    camera, fragment = tracks.camera[poor], np.zeros(len(tracks), bool)
+    before = has_near(camera, tracks.start_s[poor] - Gap.group / 2, tracks.camera, tracks.end_s, Gap.group / 2)
+    after = has_near(camera, tracks.end_s[poor] + Gap.group / 2 + 1e-3, tracks.camera, tracks.start_s, Gap.group / 2)
+    fragment[poor] = before | after
+    return fragment

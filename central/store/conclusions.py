@@ -1,25 +1,26 @@
 """Write conclusions to the store, in short transactions so that ingest goes on, and only where they differ."""
 
 import io
-import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
-from central.inference.conclusions import Conclusions, Memory, Verdicts
+from central.inference.batch import Conclusions, SiteModel
 from central.inference.metric import Metric
+from central.inference.results import DoorResult, EventResults, IdentityResult, SwipeResult, TrackResult
 from central.store.alert_records import record_alerts
 from central.store.database import counter, transaction
+from central.store.lists import among, listed
 
 # Raising it writes each page of an index fewer times, and keeps ingest waiting for longer.
 ROWS_A_TRANSACTION = 20_000
-METRIC = "\nmetric"  # after a model's name, the key of its metric alone
-_IN_KEYS = "IN (SELECT value FROM json_each(?))"
+SITE = ""  # the key of the site's model in `knowledge`, beside each descriptor model's metric under its name
+Known = TypeVar("Known")
 
 
 class OutdatedError(Exception):
@@ -47,60 +48,72 @@ class Snapshot:
 
 
 def save_conclusions(db: sqlite3.Connection, snapshot: Snapshot, conclusions: Conclusions, now_s: float) -> None:
-    _save_events(db, snapshot, conclusions.verdicts)
-    bodies = [(model, msgspec.msgpack.encode(memory, enc_hook=_pack)) for model, memory in conclusions.memories.items()]
-    bodies += [
-        (model + METRIC, msgspec.msgpack.encode(memory.knowledge.metric, enc_hook=_pack))
-        for model, memory in conclusions.memories.items()
-    ]
+    _save_events(db, snapshot, conclusions.events)
+    site = conclusions.site_model
+    knowledge = {SITE: site} | {name: model.view_model.metric for name, model, _ in site.models}
+    bodies = [(key, msgspec.msgpack.encode(value, enc_hook=_pack)) for key, value in knowledge.items()]
+    counts = {"concluded": snapshot.changes, "failed_rebuilds": 0, "damaged_vectors": conclusions.damaged_vectors}
     with snapshot.writing(db):
         _save_identities(db, conclusions)
-        record_alerts(db, conclusions.verdicts.proposals, now_s, snapshot.revision, rebuilt=True)
+        record_alerts(db, conclusions.events.proposals, now_s, snapshot.revision, rebuilt=True)
         db.execute("DELETE FROM doors")
-        db.executemany("INSERT INTO doors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", conclusions.doors)
+        db.executemany(_insert("doors", DoorResult._fields), conclusions.doors)
         db.execute("DELETE FROM knowledge")
-        db.executemany("INSERT INTO knowledge VALUES (?, ?)", bodies)
-        db.execute("UPDATE counters SET value = ? WHERE name = 'concluded'", (snapshot.changes,))
+        db.executemany(_insert("knowledge", ("model", "body")), bodies)
+        db.executemany("UPDATE counters SET value = ?2 WHERE name = ?1", counts.items())
+        db.execute("UPDATE counters SET value = value + 1 WHERE name = 'rebuilds'")
 
 
-def save_verdicts(db: sqlite3.Connection, snapshot: Snapshot, verdicts: Verdicts, now_s: float) -> None:
-    _save_events(db, snapshot, verdicts)
+def save_live_results(db: sqlite3.Connection, snapshot: Snapshot, results: EventResults, now_s: float) -> None:
+    _save_events(db, snapshot, results)
     with snapshot.writing(db):
-        record_alerts(db, verdicts.proposals, now_s, snapshot.revision, rebuilt=False)
+        record_alerts(db, results.proposals, now_s, snapshot.revision, rebuilt=False)
 
 
-def _save_events(db: sqlite3.Connection, snapshot: Snapshot, verdicts: Verdicts) -> None:
-    """Events that retention has removed meanwhile are passed over."""
-    put_track = "SELECT id, ?2, ?3, ?4, ?5, ?6 FROM tracks WHERE id = ?1"
-    put_swipe = "SELECT id, ?2, (SELECT id FROM tracks WHERE id = ?3), ?4, ?5, ?6 FROM signals WHERE id = ?1"
-    _save_changed(db, snapshot, "track_verdicts", "track", put_track, verdicts.tracks)
-    _save_changed(db, snapshot, "swipe_verdicts", "signal", put_swipe, verdicts.swipes)
+def knowledge_version(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT value FROM counters WHERE name = 'rebuilds'").fetchone()[0])
 
 
-def load_memories(db: sqlite3.Connection) -> dict[str, Memory]:
-    """Knowledge that another release laid out differently is passed over. The next rebuild replaces it."""
-    memories = {}
-    for model, body in db.execute("SELECT model, body FROM knowledge"):
-        with suppress(msgspec.ValidationError):
-            memories[model] = msgspec.msgpack.decode(body, type=Memory, dec_hook=_unpack)
-    return memories
+def load_site_model(db: sqlite3.Connection) -> SiteModel | None:
+    return _load_knowledge(db, SITE, SiteModel)
 
 
 def site_metric(db: sqlite3.Connection, model: str) -> Metric | None:
     """The metric under which one model's faces are compared at this site, or None before the first rebuild."""
-    row = db.execute("SELECT body FROM knowledge WHERE model = ?", (model + METRIC,)).fetchone()
-    return msgspec.msgpack.decode(row[0], type=Metric, dec_hook=_unpack) if row else None
+    return _load_knowledge(db, model, Metric)
+
+
+def _load_knowledge(db: sqlite3.Connection, key: str, kind: type[Known]) -> Known | None:
+    """What is damaged, or was laid out by another release, is passed over. The next rebuild replaces it."""
+    for (body,) in db.execute("SELECT body FROM knowledge WHERE model = ?", (key,)).fetchall():
+        with suppress(ValueError, EOFError, msgspec.DecodeError):
+            return msgspec.msgpack.decode(body, type=kind, dec_hook=_unpack)
+    return None
+
+
+def _save_events(db: sqlite3.Connection, snapshot: Snapshot, results: EventResults) -> None:
+    """Events that retention has removed meanwhile are passed over."""
+    put_track = "SELECT id, ?2, ?3, ?4, ?5, ?6 FROM tracks WHERE id = ?1"
+    put_swipe = "SELECT id, ?2, (SELECT id FROM tracks WHERE id = ?3), ?4, ?5, ?6 FROM signals WHERE id = ?1"
+    _save_changed(db, snapshot, "track_verdicts", TrackResult._fields, put_track, results.tracks)
+    _save_changed(db, snapshot, "swipe_verdicts", SwipeResult._fields, put_swipe, results.swipes)
 
 
 def _save_changed(
-    db: sqlite3.Connection, snapshot: Snapshot, table: str, key: str, values: str, rows: Sequence[tuple[Any, ...]]
+    db: sqlite3.Connection, snapshot: Snapshot, table: str, fields: Sequence[str], values: str, rows: Sequence[Any]
 ) -> None:
-    for part in _parts(sorted(rows)):
-        stored = db.execute(f"SELECT * FROM {table} WHERE {key} {_IN_KEYS}", (json.dumps([row[0] for row in part]),))
-        same = set(map(tuple, stored))
+    """The first field is the table's key."""
+    columns, rows = ", ".join(fields), sorted(rows)
+    for first in range(0, len(rows), ROWS_A_TRANSACTION):
+        part = rows[first : first + ROWS_A_TRANSACTION]
+        stored = db.execute(
+            f"SELECT {columns} FROM {table} WHERE {fields[0]} {among()}", (listed(row[0] for row in part),)
+        )
+        stored.row_factory = None
+        same = set(stored)
         if changed := [row for row in part if row not in same]:
             with snapshot.writing(db):
-                db.executemany(f"INSERT OR REPLACE INTO {table} {values}", changed)
+                db.executemany(f"INSERT OR REPLACE INTO {table} ({columns}) {values}", changed)
 
 
 def _save_identities(db: sqlite3.Connection, conclusions: Conclusions) -> None:
@@ -111,12 +124,16 @@ def _save_identities(db: sqlite3.Connection, conclusions: Conclusions) -> None:
     ]
     db.execute("DELETE FROM candidates")
     db.execute("DELETE FROM identities")
-    db.executemany("INSERT INTO identities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", identities)
-    db.executemany("INSERT INTO candidates SELECT ?1, ?2, ?3, id, ?5 FROM tracks WHERE id = ?4", conclusions.candidates)
+    db.executemany(_insert("identities", IdentityResult._fields), identities)
+    db.executemany(
+        """INSERT INTO candidates (badge, since_s, rank, track, confidence)
+           SELECT ?1, ?2, ?3, id, ?5 FROM tracks WHERE id = ?4""",
+        conclusions.candidates,
+    )
 
 
-def _parts(rows: Sequence[Any]) -> Iterator[Sequence[Any]]:
-    return (rows[first : first + ROWS_A_TRANSACTION] for first in range(0, len(rows), ROWS_A_TRANSACTION))
+def _insert(table: str, fields: Sequence[str]) -> str:
+    return f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({', '.join('?' * len(fields))})"
 
 
 def _pack(array: np.ndarray) -> bytes:

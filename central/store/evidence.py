@@ -3,21 +3,47 @@
 import json
 import math
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from central.inference.arrays import NOBODY, Floats, Ints
-from central.inference.evidence import Correction, Evidence, Period, Signals, Span, Tracks
-from central.inference.scene import SWIPE, WIFI
+from central.inference.arrays import NOBODY, Bools, Floats, Ints, distinct, find, take
+from central.inference.evidence import REFUSED, SWIPE, WIFI, Correction, Evidence, Period, Signals, Tracks
+from central.store import lists
+from central.store.alerts import STANDING_SQL
+from central.store.consents import consent_runs
+from central.store.coverage import load_spans
+from central.store.marks import card_marks
 from protocol.messages import VECTOR_DTYPE
 
 Window = tuple[str, float, float]  # a zone, and the earliest and latest start
-Key = TypeVar("Key", str, tuple[str, str])
+Places = Callable[[Sequence[int]], Ints]  # from tracks' rows to their places in the evidence
 EventTable = Literal["tracks", "signals"]
 
 ROWS_AT_ONCE = 8192
+EVENT_COLUMNS: dict[str, tuple[str, type]] = {
+    "row": ("t.id", int),
+    "name": ("name", object),
+    "zone": ("zone", object),
+    "start_s": ("start_s", float),
+    "end_s": ("end_s", float),
+}
+TRACK_COLUMNS = EVENT_COLUMNS | {
+    "camera": ("camera", object),
+    "time_s": ("coalesce(crossed_s, time_s)", float),
+    "quality": ("quality", float),
+    "entering": ("entering", bool),
+    "crossed": ("crossed_s NOT NULL", bool),
+    "hidden": ("face != 'clear'", bool),
+    "path": ("t.path", object),
+    "model": ("model", object),
+}
+SIGNAL_COLUMNS = EVENT_COLUMNS | {
+    "badge": ("badge", object),
+    "kind": (f"CASE WHEN kind = 'wifi' THEN {WIFI} WHEN result = 'granted' THEN {SWIPE} ELSE {REFUSED} END", int),
+}
 
 
 class Arrival(NamedTuple):
@@ -28,58 +54,77 @@ class Arrival(NamedTuple):
     end_s: float
 
 
-def load_evidence(db: sqlite3.Connection, windows: Sequence[Window] | None = None) -> Evidence:
-    """Call inside one read transaction. Windows must not overlap, and leave Wi-Fi sessions out."""
-    where = {"windows": json.dumps(windows)}
-    tracks_from = "tracks t" if windows is None else _in_windows("tracks t")
-    signals_from = "signals t" if windows is None else _in_windows("signals t") + " AND kind = 'swipe'"
-    track = _columns(db, "t.id, name, zone, camera, start_s, end_s, quality, entering, model", tracks_from, where)
-    signal = _columns(db, "t.id, name, zone, badge, start_s, end_s, kind, result", signals_from, where)
+def load_evidence(
+    db: sqlite3.Connection, windows: Sequence[Window] | None = None, badges: Iterable[str] = ()
+) -> Evidence:
+    """Call inside one read transaction. Windows must not overlap, and leave Wi-Fi sessions out.
 
-    place = dict(zip(track["t.id"], range(len(track["t.id"])), strict=True))
-    among = {"tracks": json.dumps(list(place))} if windows is not None else None
-    corrections, keepsakes = _corrections(db, place, among)
-    zones, cameras = (
-        sorted({*track["zone"], *signal["zone"]}),
-        sorted({*zip(track["zone"], track["camera"], strict=True)}),
-    )
-    badges = sorted({*signal["badge"], *(said.badge for said in corrections if said.badge)})
-    models = sorted({*track["model"]} - {None})
+    The roster and the consents are read for `badges` as well as for those in the evidence.
+    """
+    tracks_from, signals_from = "tracks t", "signals t"
+    if windows is not None:
+        tracks_from, signals_from = _in_windows(tracks_from), _in_windows(signals_from) + " AND kind = 'swipe'"
+    track, signal = _read(db, TRACK_COLUMNS, tracks_from, windows), _read(db, SIGNAL_COLUMNS, signals_from, windows)
+    place = np.argsort(track["row"])
+
+    def places(rows: Sequence[int]) -> Ints:
+        return take(place, find(track["row"][place], np.array(rows, int)), NOBODY)
+
+    among = None if windows is None else json.dumps(track["row"].tolist())
+    corrections, retained = _corrections(db, places, among)
+    zones = sorted({*track["zone"], *signal["zone"]})
+    badges = sorted({*badges, *signal["badge"], *(said.badge for said in corrections if said.badge)})
+    models, names = sorted({*track["model"]} - {None}), sorted({*track["camera"]})
+    zone, name, camera = distinct(_numbers(track["zone"], zones), _numbers(track["camera"], names))
+    model = _numbers(track["model"], models)
+    vectors, damaged = _vectors(db, model, places, among)
+    path = np.full((len(model), 6), np.nan, np.float16)
+    given = [row for row, packed in enumerate(track["path"]) if packed and len(packed) == path[0].nbytes]
+    path[given] = np.frombuffer(b"".join(track["path"][given]), "<f2").reshape(-1, 6)
     tracks = Tracks(
-        row=np.array(track["t.id"], int),
-        name=track["name"],
-        zone=_numbers(track["zone"], zones),
-        camera=_numbers(zip(track["zone"], track["camera"], strict=True), cameras),
-        start_s=np.array(track["start_s"], float),
-        end_s=np.array(track["end_s"], float),
-        quality=np.array(track["quality"], float),
-        entering=np.array(track["entering"], bool),
-        model=_numbers(track["model"], models),
-        keepsake=np.isin(np.arange(len(place)), keepsakes),
+        **{key: track[key].copy() for key in TRACK_COLUMNS.keys() - {"zone", "camera", "path", "model"}},
+        zone=zone[camera],
+        camera=camera,
+        path=path,
+        model=np.where(damaged, NOBODY, model),
+        retained=np.isin(np.arange(len(model)), retained),
     )
     signals = Signals(
-        row=np.array(signal["t.id"], int),
-        name=signal["name"],
+        **{key: signal[key].copy() for key in ("row", "name", "start_s", "end_s", "kind")},
         badge=_numbers(signal["badge"], badges),
         zone=_numbers(signal["zone"], zones),
-        start_s=np.array(signal["start_s"], float),
-        end_s=np.array(signal["end_s"], float),
-        kind=np.array([SWIPE if kind == "swipe" else WIFI for kind in signal["kind"]], int),
-        granted=np.array([result == "granted" for result in signal["result"]], bool),
+    )
+    roster = db.execute(
+        f"SELECT badge, since_s, until_s, holder FROM roster WHERE badge {lists.among()}", (lists.listed(badges),)
+    )
+    marks = card_marks(db)
+    lost, shared = (
+        [Period(each.badge, each.since_s, each.until_s or math.inf) for each in marks if each.mark == mark]
+        for mark in ("lost", "shared")
+    )
+    alerted = (
+        f"SELECT track, max(severity != 'low' AND {STANDING_SQL}) FROM alerts WHERE {_among(among)} GROUP BY track"
     )
     return Evidence(
-        tracks,
-        signals,
-        zones,
-        cameras,
-        badges,
-        models,
-        _vectors(db, tracks, place, among),
-        load_spans(db, zones),
-        load_doubts(db),
-        _periods(db, "badge, since_s, until_s, holder FROM roster", badges),
-        _periods(db, "badge, since_s, until_s, '' FROM consents", badges),
-        corrections,
+        tracks=tracks,
+        signals=signals,
+        zones=zones,
+        cameras=[(zones[one], names[other]) for one, other in zip(zone, name, strict=True)],
+        badges=badges,
+        models=models,
+        vectors=vectors,
+        damaged_vectors=int(damaged.sum()),
+        spans=load_spans(db, zones),
+        doubts=load_doubts(db),
+        roster=[Period(badge, since_s, until_s or math.inf, holder) for badge, since_s, until_s, holder in roster],
+        consents=[
+            Period(badge, since_s, math.inf if end_s is None else end_s)
+            for badge, since_s, end_s in consent_runs(db, badges)
+        ],
+        corrections=corrections,
+        lost_cards=lost,
+        shared_cards=shared,
+        alerted=dict(db.execute(alerted, {"tracks": among}).fetchall()),
     )
 
 
@@ -102,24 +147,9 @@ def rows_to_judge(db: sqlite3.Connection, table: EventTable, windows: Iterable[W
     return {row for window in windows for (row,) in db.execute(query, window)}
 
 
-def consented_badges(db: sqlite3.Connection, now_s: float) -> set[str]:
-    return {badge for (badge,) in db.execute("SELECT badge FROM consents WHERE coalesce(until_s > ?, TRUE)", (now_s,))}
-
-
 def consent_begins_or_ends(db: sqlite3.Connection, since_s: float, until_s: float) -> bool:
     query = "SELECT 1 FROM consents WHERE since_s BETWEEN ?1 AND ?2 OR until_s BETWEEN ?1 AND ?2"
     return bool(db.execute(query, (since_s, until_s)).fetchone())
-
-
-def load_spans(db: sqlite3.Connection, zones: Iterable[str]) -> list[Span]:
-    """A retired source is awaited again once it sends anything; a one-off import, never."""
-    rows = db.execute(
-        """SELECT zone, box, source, role, since_s, until_s, source != 'import' AND coalesce(stored_s > retired_s, TRUE)
-           FROM coverage LEFT JOIN retired_sources USING (box, source)
-           WHERE zone IN (SELECT value FROM json_each(?))""",
-        (json.dumps(list(zones)),),
-    )
-    return [Span(*row) for row in rows]
 
 
 def load_doubts(db: sqlite3.Connection) -> list[Period]:
@@ -131,65 +161,69 @@ def _in_windows(table: str) -> str:
     return f"json_each(:windows) w CROSS JOIN {table} ON zone = {zone} AND start_s BETWEEN {earliest} AND {latest}"
 
 
-def _columns(db: sqlite3.Connection, names: str, source: str, where: Mapping[str, str]) -> dict[str, list[Any]]:
-    """Whole columns, in order of start and name. Repeated texts are kept once: a large site has millions."""
-    columns: dict[str, list[Any]] = {name: [] for name in names.split(", ")}
-    texts: dict[str, str] = {}
-    cursor = db.execute(f"SELECT {names} FROM {source} ORDER BY start_s, name", where)
+def _read(
+    db: sqlite3.Connection, columns: Mapping[str, tuple[str, type]], source: str, windows: Sequence[Window] | None
+) -> NDArray[np.void]:
+    """A table in order of start and name. Repeated texts are kept once: a large site has millions."""
+    layout = np.dtype([(name, kind) for name, (_, kind) in columns.items()])
+    query = f"SELECT {', '.join(sql for sql, _ in columns.values())} FROM {source}"
+    cursor, parts = db.execute(query, {"windows": json.dumps(windows)}), [np.zeros(0, layout)]
     cursor.row_factory = None
+    texts: dict[str, str] = {}
     while rows := cursor.fetchmany(ROWS_AT_ONCE):
-        for (name, column), values in zip(columns.items(), zip(*rows, strict=True), strict=True):
-            repeats = name != "name" and isinstance(values[0], str)
-            column.extend(map(texts.setdefault, values, values) if repeats else values)
-    return columns
+        parts.append(part := np.array(rows, layout))
+        for name in {"zone", "camera", "model", "badge"} & columns.keys():
+            part[name] = list(map(texts.setdefault, part[name], part[name]))
+    table = np.concatenate(parts)
+    return table[np.lexsort((table["name"].astype(str), table["start_s"]))]
 
 
-def _numbers(values: Iterable[Key], names: Sequence[Key]) -> Ints:
-    numbers = {name: number for number, name in enumerate(names)}
-    return np.array([numbers.get(value, NOBODY) for value in values], int)
+def _numbers(values: Iterable[str | None], names: Sequence[str]) -> Ints:
+    numbers = {None: NOBODY} | {name: number for number, name in enumerate(names)}
+    return np.fromiter(map(numbers.__getitem__, values), int)
 
 
-def _among(column: str, tracks: Mapping[str, str] | None) -> str:
-    return f"{column} IN (SELECT value FROM json_each(:tracks))" if tracks else "TRUE"
+def _among(tracks: str | None) -> str:
+    return "track IN (SELECT value FROM json_each(:tracks))" if tracks else "TRUE"
 
 
-def _vectors(
-    db: sqlite3.Connection, tracks: Tracks, place: Mapping[int, int], among: Mapping[str, str] | None
-) -> dict[int, Floats]:
-    vectors: dict[int, Floats] = {}
-    models = tracks.model.tolist()
-    for row, packed in db.execute(f"SELECT track, vector FROM vectors WHERE {_among('track', among)}", among or {}):
-        vector, model = np.frombuffer(packed, VECTOR_DTYPE), models[place[row]]
-        if model not in vectors:
-            vectors[model] = np.zeros((len(tracks), len(vector)), VECTOR_DTYPE)
-        vectors[model][place[row]] = vector
-    return vectors
+def _vectors(db: sqlite3.Connection, model: Ints, places: Places, among: str | None) -> tuple[dict[int, Floats], Bools]:
+    """Each model's vectors, and the tracks whose vector is missing, of the wrong size or not of unit length."""
+    tables: dict[tuple[int, int], Floats] = {}  # for each model and size
+    sound = np.zeros(len(model), int)  # the size of each vector that may be sound
+    cursor = db.execute(f"SELECT track, vector FROM vectors WHERE {_among(among)}", {"tracks": among})
+    while rows := cursor.fetchmany(ROWS_AT_ONCE):
+        place, packed = places([row[0] for row in rows]), np.array([row[1] for row in rows], object)
+        size = np.fromiter(map(len, packed), int) * (take(model, place, NOBODY) != NOBODY)
+        for number, bytes_each in set(zip(model[place].tolist(), size.tolist(), strict=True)):
+            own = np.flatnonzero((model[place] == number) & (size == bytes_each))
+            if bytes_each and bytes_each % 2 == 0:
+                found = np.frombuffer(b"".join(packed[own]), VECTOR_DTYPE).reshape(len(own), -1)
+                largest = (found.view("<u2") & 0x7FFF).max(axis=1).view(VECTOR_DTYPE)  # magnitudes sort as their bits
+                fits = (largest > 0) & (largest <= 1)
+                if (number, bytes_each) not in tables:
+                    tables[number, bytes_each] = np.zeros((len(model), found.shape[1]), VECTOR_DTYPE)
+                tables[number, bytes_each][place[own[fits]]], sound[place[own[fits]]] = found[fits], bytes_each
+    vectors, damaged = {}, model != NOBODY
+    for number in {number for number, _ in tables}:
+        sizes = [size for each, size in tables if each == number]
+        usual = max(sorted(sizes), key=lambda size: np.count_nonzero(sound[model == number] == size))
+        vectors[number], damaged[model == number] = tables[number, usual], sound[model == number] != usual
+    return vectors, damaged
 
 
-def _corrections(
-    db: sqlite3.Connection, place: Mapping[int, int], among: Mapping[str, str] | None
-) -> tuple[list[Correction], list[int]]:
-    """The corrections in force, those that keepsakes stand for among them, and the keepsakes' places."""
-    kept = db.execute(
-        f"SELECT track, badge FROM retained_tracks WHERE {_among('track', among)}", among or {}
-    ).fetchall()
+def _corrections(db: sqlite3.Connection, places: Places, among: str | None) -> tuple[list[Correction], Ints]:
+    """The corrections in force, with those that retained profiles stand for, and the retained tracks' places."""
+    kept = db.execute(f"SELECT track, badge FROM retained_tracks WHERE {_among(among)}", {"tracks": among}).fetchall()
     said = db.execute(
         f"""SELECT kind, track, coalesce(badge, ''), coalesce(other_track, track) FROM corrections
-            WHERE undone_s IS NULL AND {_among("track", among)} ORDER BY id""",
-        among or {},
-    )
-    corrections = sorted(
-        (Correction("kept", place[row], badge, place[row]) for row, badge in kept if badge), key=lambda each: each.track
-    )
-    corrections += [
-        Correction(kind, place[row], badge, place[other]) for kind, row, badge, other in said if other in place
-    ]
-    return corrections, [place[row] for row, _ in kept]
-
-
-def _periods(db: sqlite3.Connection, columns: str, badges: Sequence[str]) -> list[Period]:
-    rows = db.execute(f"SELECT {columns} WHERE badge IN (SELECT value FROM json_each(?))", (json.dumps(badges),))
-    return [
-        Period(badge, since_s, math.inf if until_s is None else until_s, holder)
-        for badge, since_s, until_s, holder in rows
-    ]
+            WHERE undone_s IS NULL AND {_among(among)} ORDER BY id""",
+        {"tracks": among},
+    ).fetchall()
+    retained = places([row for row, _ in kept])
+    profiles = sorted((place, badge) for place, (_, badge) in zip(retained.tolist(), kept, strict=True) if badge)
+    corrections = [Correction("kept", place, badge, place) for place, badge in profiles]
+    ones, others = (places([row[column] for row in said]).tolist() for column in (1, 3))
+    for (kind, _, badge, _), one, other in zip(said, ones, others, strict=True):
+        corrections += [Correction(kind, one, badge, other)] if other != NOBODY else []
+    return corrections, retained

@@ -54,10 +54,11 @@ def test_a_track_that_breaks_in_two_is_no_tailgater(db, world, person, usable):
     assert alerts(db) == {}
 
 
-def test_of_two_strangers_on_one_new_card_neither_is_accused(db, world):
+def test_two_strangers_on_one_new_card_are_one_tailgater_who_may_be_either(db, world):
     world.enter(60, 61, cards={61: None})
     world.conclude(db)
-    assert alerts(db) == {}
+    assert list(alerts(db).values()) == [("tailgate", None, "medium")]
+    assert db.execute("SELECT chance FROM alerts").fetchone()[0] < 0.9
 
 
 def test_swiping_twice_does_not_cover_a_friend(db, world):
@@ -133,15 +134,16 @@ def test_a_doubtful_clock_raises_nothing(db, world):
     assert alerts(db) == {}
 
 
-def test_a_recording_with_the_wrong_start_time_accuses_nobody(db, world):
+def test_a_recording_with_the_wrong_start_time_accuses_only_its_thief(db, world):
     world.delay_s = 100  # each group's faces meet the next group's swipes
     world.now_s += 200
     for number in range(40):
         world.enter(number % 12)
+        if number == 20:
+            [thief] = world.enter(60, cards={60: badge(1)})
     world.delay_s = 1.5
     world.routine().routine().conclude(db)
-    assert alerts(db) == {}
-    assert db.execute("SELECT withheld FROM doors WHERE zone = 'north'").fetchone()[0] >= 35
+    assert list(alerts(db)) == [thief.name]
 
 
 def test_a_log_that_jumps_just_before_its_end_accuses_nobody(db, world):

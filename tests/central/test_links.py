@@ -11,23 +11,9 @@ from central.config.policy import Hop, Privacy
 from central.store.database import open_store
 from central.store.events import store_events
 from protocol.messages import Signal
-from tests.central.world import POLICY, World, alerts, badge, links
+from tests.central.world import POLICY, World, alerts, badge, correct, identity, links, owned, persons
 
 LISTED = replace(POLICY, privacy=Privacy(learn="listed"))
-
-
-def identity(db, card):
-    return db.execute("SELECT * FROM identities WHERE badge = ? ORDER BY since_s DESC", (card,)).fetchone()
-
-
-def persons(db, tracks):
-    found = dict(db.execute("SELECT name, person FROM tracks JOIN track_verdicts ON track = id"))
-    return [found[track.name] for track in tracks]
-
-
-def owned(world, db, person):
-    found = links(db)
-    return {found.get(name) for name, who in world.truth.items() if who == person}
 
 
 @pytest.mark.parametrize("noise", [0.3, 0.8, 1.3])
@@ -77,13 +63,14 @@ def test_an_id_seen_once_has_a_shortlist_and_no_link(db):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_shuffled_ids_link_nobody_and_accuse_nobody(db, seed):
+def test_shuffled_ids_link_nobody_and_make_no_wrong_face(db, seed):
     world = World(seed).routine(range(24), 8)
     cards = [event.badge for event in world.events if isinstance(event, Signal)]
     random.Random(seed).shuffle(cards)
     world.events = [msgspec.structs.replace(e, badge=cards.pop()) if isinstance(e, Signal) else e for e in world.events]
     world.conclude(db)
-    assert (links(db), alerts(db)) == ({}, {})
+    assert links(db) == {}
+    assert not any(card for _, card, _ in alerts(db).values())
 
 
 def test_a_guard_who_is_always_there_owns_nothing(db):
@@ -143,14 +130,6 @@ def test_the_roster_lets_one_id_vouch_for_its_holders_other(db):
     db.executemany("INSERT INTO roster VALUES (?, 0, NULL, '', 'holder 3')", [("spare",), (badge(3),)])
     world.conclude(db)
     assert identity(db, "spare")["state"] == "linked"
-
-
-def test_a_thief_does_not_become_the_owner_by_using_the_card_more(db):
-    world = World().routine()
-    stolen = [world.enter(60, cards={60: badge(2)})[0] for _ in range(15)]
-    world.conclude(db)
-    assert (owned(world, db, 2), owned(world, db, 60)) == ({badge(2)}, {None})
-    assert alerts(db) == {track.name: ("wrong-face", badge(2), "high") for track in stolen}
 
 
 def test_two_faces_that_take_turns_with_an_id_are_neither_linked_nor_accused(db):
@@ -234,7 +213,7 @@ def test_a_renewed_consent_keeps_the_profile(db):
 def test_a_visitor_is_followed_across_doors_and_without_consent_for_a_day_only(db, policy, expected):
     world, visits = World(noise=0.6).routine(), []
     for _ in range(2):
-        visits += [world.enter(60, door=door, cards={60: None})[0] for door in ("north", "south")]
+        visits += [world.enter(60, door=door)[0] for door in ("north", "south")]
         world.now_s += 86_400
     world.conclude(db, policy)
     found = persons(db, visits)
@@ -270,11 +249,6 @@ def test_a_change_of_models_keeps_old_links_and_learns_new_templates(db):
     assert alerts(db) == {}
 
 
-def correct(db, kind, track, card=None):
-    query = "INSERT INTO corrections SELECT NULL, ?, id, ?, NULL, 'test', 0, NULL FROM tracks WHERE name = ?"
-    db.execute(query, (kind, card, track))
-
-
 @pytest.mark.parametrize("person", [50, 51])
 def test_one_confirmation_settles_two_companions(db, person):
     world = World().routine()
@@ -298,3 +272,46 @@ def test_one_rejection_drops_a_track_and_three_drop_the_person(db):
         correct(db, "is-not", name, badge(4))
     world.conclude(db)
     assert owned(world, db, 4) == {None}
+
+
+def tracks_of(world, person):
+    return [name for name, who in world.truth.items() if who == person]
+
+
+def test_a_split_on_other_faces_undoes_a_wrong_merge_whole(db):
+    world = World().routine()
+    world.conclude(db)
+    query = "SELECT track, person, badge FROM track_verdicts"
+    before, ones, others = set(map(tuple, db.execute(query))), tracks_of(world, 1), tracks_of(world, 2)
+    correct(db, "merge", ones[0], other=others[0])
+    world.conclude(db)
+    assert identity(db, badge(1))["person"] == identity(db, badge(2))["person"]
+    correct(db, "split", ones[3], other=others[4])
+    world.conclude(db)
+    assert set(map(tuple, db.execute(query))) == before
+
+
+def test_the_later_word_on_two_faces_stands_and_undoing_it_restores_the_earlier(db):
+    world = World().routine()
+    pair = [world.enter(person, cards={person: None})[0] for person in (60, 61)]
+    world.store(db)
+    counts = []
+    for kind in ("merge", "split", None):
+        if kind:
+            correct(db, kind, pair[0].name, other=pair[1].name)
+        else:
+            db.execute("UPDATE corrections SET undone_s = 1 WHERE kind = 'split'")
+        world.conclude(db)
+        counts.append(len(set(persons(db, pair))))
+    assert counts == [1, 2, 1]
+
+
+def test_a_split_parts_one_person_of_the_models(db):
+    world = World().routine()
+    world.store(db)
+    first, second, *_ = tracks_of(world, 1)
+    correct(db, "split", first, other=second)
+    world.conclude(db)
+    people = dict(db.execute("SELECT name, person FROM tracks JOIN track_verdicts ON track = id"))
+    assert people[first] != people[second]
+    assert owned(world, db, 2) == {badge(2)}

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from central.aggregation.aggregator import Aggregator, is_current, rebuild
-from central.aggregation.live import LiveJudging
+from central.aggregation.live import LiveClassification
 from central.store.conclusions import OutdatedError, Snapshot
 from central.store.database import mark_decided
 from central.store.events import store_events
@@ -16,8 +16,7 @@ from tests.central.world import POLICY, World, alerts, badge, links
 def site(db):
     world = World(noise=0.6).routine()
     world.conclude(db)
-    live = LiveJudging(db, POLICY)
-    live.recall(world.now_s)
+    live = LiveClassification(db, POLICY)
     return world, live
 
 
@@ -58,7 +57,6 @@ def test_live_judging_and_a_rebuild_agree(db, site):
 def test_knowledge_in_another_layout_is_passed_over(db, site):
     world, live = site
     db.execute("UPDATE knowledge SET body = x'80'")
-    live.recall(world.now_s)
     world.enter(60, cards={60: badge(1)})
     world.store(db)
     live.step(world.now_s)

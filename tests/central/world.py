@@ -34,7 +34,7 @@ class World:
         vector = self.looks[person] + self.noise * self.rng.normal(size=DIMENSIONS)
         descriptor = Descriptor(self.model, (vector / np.linalg.norm(vector)).astype(VECTOR_DTYPE).tobytes(), b"")
         track = Track(
-            name=event_name("t", camera or door, time_s, person),
+            name=event_name("t", camera or door, time_s, int(person)),
             camera=camera or door,
             zone=door,
             start_s=time_s - 1,
@@ -50,7 +50,7 @@ class World:
         return track
 
     def swipe(self, card, time_s, door="north", length_s=0, **fields):
-        name = event_name("s", card, door, time_s, fields)
+        name = event_name("s", card, door, float(time_s), fields)
         self.events.append(Signal(name=name, badge=card, zone=door, start_s=time_s, end_s=time_s + length_s, **fields))
         return self.events[-1]
 
@@ -58,7 +58,7 @@ class World:
         """One group comes in, 100 s after the last. `cards` replaces what a person swipes; None is nothing."""
         tracks = []
         for place, person in enumerate(people):
-            time_s = self.now_s + 0.8 * place
+            time_s = float(self.now_s + 0.8 * place)
             if card := (cards or {}).get(person, badge(person)):
                 self.swipe(card, round(time_s - self.delay_s + self.rng.uniform(-1.5, 1.5)), door)
             if person not in hidden:
@@ -99,3 +99,23 @@ def alerts(db):
         "SELECT t.name, kind, badge, severity FROM alerts JOIN tracks t ON id = track WHERE withdrawn_s IS NULL"
     )
     return {name: tuple(rest) for name, *rest in rows}
+
+
+def identity(db, card):
+    return db.execute("SELECT * FROM identities WHERE badge = ? ORDER BY since_s DESC", (card,)).fetchone()
+
+
+def persons(db, tracks):
+    found = dict(db.execute("SELECT name, person FROM tracks JOIN track_verdicts ON track = id"))
+    return [found[track.name] for track in tracks]
+
+
+def owned(world, db, person):
+    found = links(db)
+    return {found.get(name) for name, who in world.truth.items() if who == person}
+
+
+def correct(db, kind, track, card=None, other=None):
+    query = """INSERT INTO corrections (kind, track, badge, other_track, made_by, made_s)
+               SELECT ?, id, ?, (SELECT id FROM tracks WHERE name = ?), 'test', 0 FROM tracks WHERE name = ?"""
+    db.execute(query, (kind, card, other, track))

@@ -1,6 +1,7 @@
 -- Who came in, which swipes a face vouches for, shared cards, and how well each door and ID is protected.
 
 INSERT INTO counters VALUES
+    ('rebuilds', 0),          -- that have finished
     ('failed_rebuilds', 0),   -- in a row, up to now
     ('damaged_vectors', 0);   -- that the last rebuild set aside
 
