@@ -1,17 +1,21 @@
 from dataclasses import replace
 from itertools import combinations
 
+import av
 import cv2
 import numpy as np
 import pytest
 
 from demo import orl
+from edge.video.picture import Picture
 from edge.video.tracking.counting import LINGER_S
 from edge.video.tracking.face_tracker import LOST_S, STILL_S
+from edge.video.tracking.face_tracklet import View
+from edge.video.tracking.motion_state import Detection
+from models.alignment import TEMPLATE
 from models.detection import Face
 from models.landmarks import LandmarkFinder
 from protocol.messages import MAX_THUMBNAIL_BYTES, VECTOR_DTYPE, Coverage, Track
-from tests.edge.video.figures import count
 from tests.edge.video.footage import (
     SIZE,
     START_S,
@@ -137,8 +141,10 @@ def test_the_direction_of_entry_tells_coming_from_going(path, entry, expected):
     assert [track.entering for track in found] == [expected, not expected]
 
 
-def test_in_a_large_picture_a_near_view_wins_over_a_distant_one_with_enough_pixels():
-    walk = Walk(0, 1)
-    scene = [(time_s, cv2.resize(picture, None, fx=5, fy=5)) for time_s, picture in filmed([walk], 4)]
-    (track,) = tracks(count(scene, builtin()))
-    assert track.time_s - START_S > walk.start_s + 0.6 * walk.duration_s
+@pytest.mark.parametrize(("lines", "gain"), [(480, 1), (1920, 2**0.5)])
+def test_in_a_large_picture_a_near_view_wins_over_a_distant_one_with_enough_pixels(lines, gain):
+    picture = Picture(av.VideoFrame(2 * lines, lines, "yuv420p"), 0)
+    patch = cv2.resize(orl.people()[0][0], (32, 32))
+    faces = (Face((0, 0, 112, 112), 0.9, TEMPLATE).placed(scale) for scale in (1, 2))
+    distant, near = (View.of(picture, Detection(0, face, patch, patch), 0, 0).worth for face in faces)
+    assert near / distant == pytest.approx(gain)
