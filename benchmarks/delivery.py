@@ -18,7 +18,7 @@ from benchmarks.harness import Bench, Figure, command_cost
 from benchmarks.mosquitto import MOSQUITTO, Mosquitto, wait_until
 from benchmarks.service import RunningCentral, new_traffic, running_central
 from central.aggregation.aggregator import is_current, rebuild
-from central.inference.timing import Delay
+from central.inference.timing import CameraTiming
 from central.store.database import FILE_NAME, counter, mark_decided, open_store
 from edge.uplink import WINDOW, Uplink
 from formats.atomic import sync
@@ -98,7 +98,7 @@ def _closing_s(db: sqlite3.Connection, track: str) -> float:
     """How far the sources must have vouched for the observation of this track to close."""
     query = "SELECT end_s, delay_s, spread_s FROM tracks JOIN doors USING (zone) WHERE name = ?"
     end_s, delay_s, spread_s = db.execute(query, (track,)).fetchone()
-    return float(end_s + Delay(delay_s, spread_s).wait_s)
+    return float(end_s + CameraTiming(delay_s, spread_s).wait_s)
 
 
 def _throughput(

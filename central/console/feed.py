@@ -2,14 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
-from fastapi.security import HTTPBearer
+from fastapi import Query
 
-from central.console.guard import Viewer
-from central.console.rendering import API
+from central.console.guard import Viewer, api_router
 from central.operations.feed import FeedPage, read_feed
 
-router = APIRouter(prefix=API, dependencies=[Depends(HTTPBearer(auto_error=False))])
+router = api_router()
 
 
 @router.get("/feed")

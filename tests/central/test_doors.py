@@ -200,7 +200,6 @@ def test_a_second_logs_gap_and_its_end_veto_nothing(door):
     assert (door.sent(), door.health.state) == (["unbadged"] * 2, "protected")
 
 
-@pytest.mark.xfail(reason="inference does not yet ask whether swipes may be missing")
 def test_with_one_of_two_readers_dead_a_wrong_face_is_sent_and_a_missing_swipe_waits(door):
     add_source(door, "keypad", "swipe")
     door.feeds["keypad"].state = "failing"
@@ -259,7 +258,7 @@ def test_a_log_that_vouches_by_the_clock_and_gets_no_rows_impairs_its_door(door)
         door.enter(STRANGER + person)
         door.sent()
         door.wait(5)
-    assert door.health.state in ("impaired", "blind")
+    assert (door.health.state, door.health.reason) == ("impaired", "People keep coming in, and no swipe is heard.")
 
 
 def test_a_second_log_that_cannot_be_read_leaves_the_first_to_carry_on(door):
