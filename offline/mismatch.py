@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
+from central.inference.parameters import Limit
 from central.store.summaries import ZonedSpan
 from protocol.errors import InputError
 
@@ -58,14 +59,15 @@ def check_footage(logs: LogSpans, footage: Mapping[str, Spans]) -> list[str]:
 def shifted_from_faces(logs: LogSpans, tracks: Mapping[str, Spans]) -> str | None:
     """A message if faces follow swipes only once the log is moved to another time zone.
 
-    Footage with no gaps meets a log in any time zone, so only the faces can tell.
+    Footage with no gaps meets a log in any time zone, so only the faces can tell. A small shift is a wrong clock,
+    which inference allows for.
     """
     swipes = {zone: _sampled_instants(logs.spans[zone]) for zone in logs.spans.keys() & tracks.keys()}
     if sum(map(len, swipes.values())) < FEWEST_ECHOES:
         return None
     echoes = [sum(_echoes(swipes[zone] + shift_s, tracks[zone]) for zone in swipes) for shift_s in SHIFTS_S]
     best = int(np.argmax(echoes))
-    if best == 0 or echoes[best] < max(FEWEST_ECHOES, 2 * sorted(echoes)[-2]):
+    if abs(SHIFTS_S[best]) <= Limit.delay_s or echoes[best] < max(FEWEST_ECHOES, 2 * sorted(echoes)[-2]):
         return None
     moment_s = next(iter(tracks.values()))[0, 0]
     return f"{logs.names}: the swipes do not match the faces. {_advice(SHIFTS_S[best], moment_s, logs.timezone)}"
@@ -83,6 +85,8 @@ def _check_times(logs: LogSpans, footage: Mapping[str, Spans]) -> list[str]:
         f"the footage runs {_period(filmed, logs.timezone)}."
     )
     shift_s = max(SHIFTS_S, key=lambda shift_s: inside(shift_s, APPROACH_S))
+    if inside(0, Limit.delay_s) >= inside(shift_s, APPROACH_S) > 0:  # a wrong clock explains it as well
+        return [message]
     if 2 * inside(shift_s, APPROACH_S) > inside(0, max(SHIFTS_S)):
         raise InputError(f"{message} {_advice(shift_s, filmed.min(), logs.timezone)}")
     if logged.min() > filmed.max() or logged.max() < filmed.min():

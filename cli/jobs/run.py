@@ -10,6 +10,7 @@ from central.export.results import write_results
 from central.operations.roster import load_roster
 from central.privacy.consent import load_for_footage
 from central.store.boxes import add_doubt
+from central.store.rebuilds import read_doors, rebuild_warnings
 from central.store.summaries import event_spans, has_footage, identity_states
 from cli.jobs.preparation import choose_models
 from cli.site import Site
@@ -19,6 +20,7 @@ from offline.mismatch import LogSpans, check_footage, shifted_from_faces, spans_
 from offline.run import BOX, Clip, find_clips, read_logs, watch_clips
 from protocol.errors import InputError
 
+NOTABLE_DELAY_S = 30  # longer than any walk from a reader to its camera
 NO_CONSENTS = (
     'No face is linked to an ID, because learn = "listed" and no ID in the log has a consent. '
     "List the IDs of those who agreed in a table with a column `id`, and give it with --consents."
@@ -44,6 +46,8 @@ class Run:
     def conclude(self, as_published: bool) -> None:
         with progress("Linking faces to IDs"):
             rebuild(self.db, self.site.policy, time.time(), whole=True)
+        self._tell(rebuild_warnings(self.db))
+        self._tell_of_doors()
         if identity_states(self.db) == {"unlisted"}:
             self._tell([NO_CONSENTS])
         if as_published:
@@ -83,6 +87,14 @@ class Run:
         if fault := shifted_from_faces(logs, spans_by_zone(event_spans(self.db, "tracks"))):
             add_doubt(self.db, BOX, 0, 2**33)
             self._tell([f"{fault} Until then, nothing is linked and no alert is raised."], faults=True)
+
+    def _tell_of_doors(self) -> None:
+        for door in read_doors(self.db):
+            if door.fault:
+                self._tell([f"{door.zone}: {door.fault}"], faults=door.blinded)
+            elif abs(door.delay_s) > NOTABLE_DELAY_S:
+                offset = f"{abs(door.delay_s):.0f} s {'behind' if door.delay_s > 0 else 'ahead of'}"
+                self._tell([f"{door.zone}: the reader's clock is {offset} the camera's. That was allowed for."])
 
     def _tell(self, messages: Sequence[str], *, faults: bool = False) -> None:
         for message in messages:

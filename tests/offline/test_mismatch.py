@@ -53,3 +53,9 @@ def test_faces_show_a_shift_in_unbroken_footage_and_none_in_a_right_or_unrelated
     assert "5.5 h earlier" in shifted_from_faces(logs(arrivals_s + 5.5 * 3600), tracks)
     assert shifted_from_faces(logs(arrivals_s), tracks) is None
     assert shifted_from_faces(logs(unrelated_s), tracks) is None
+    assert shifted_from_faces(logs(arrivals_s + 890), tracks) is None
+
+
+def test_a_log_whose_clock_is_minutes_off_is_not_refused():
+    (remark,) = check_footage(logs(np.array([20, 100, 86_420]) + 840), FOOTAGE)
+    assert "no swipe falls within the footage" in remark
