@@ -133,7 +133,7 @@ def list_observations(context: Viewer, period: HolderPeriod, page: Page = 1) -> 
 
 @router.put("/person/mark", status_code=204)
 def mark_card(context: Reviewer, period: HolderPeriod, mark: MarkKind) -> None:
-    """Mark a card as lost, so that every swipe from now on is an alert, or as shared by several people."""
+    """Mark a card as lost, so that anyone seen to swipe it raises an alert, or as shared by several people."""
     review.set_mark(context, period, mark, on=True)
 
 

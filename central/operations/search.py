@@ -1,5 +1,6 @@
 """Search entries by door, day, time of day, kind and state, and say when no camera was covering."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -7,7 +8,9 @@ from itertools import islice
 
 from central.operations.passages import PAGE_ROWS, Passage, on_page, passages
 from central.privacy.audit import AuditContext
+from central.roster.periods import FOREVER_S
 from central.store import search as stored
+from central.store.marks import card_marks
 from central.store.search import EntryKind, EntryRow, EntryState, TimeWindow
 from protocol.errors import InputError
 
@@ -47,6 +50,7 @@ class DoorEntry:
     passage: Passage | None
     swiped: str | None  # empty for an entry that was granted with no card
     refused: bool
+    lost: bool  # the card was marked as lost at that time
 
 
 @dataclass(frozen=True)
@@ -81,15 +85,24 @@ def latest_entries(context: AuditContext, count: int) -> list[DoorEntry]:
 
 def describe_entries(context: AuditContext, rows: list[EntryRow]) -> list[DoorEntry]:
     seen = passages(context, [row.track for row in rows])
-    found = []
-    for row in rows:
-        if row.track is None:
-            found.append(
-                DoorEntry(context.local(row.time_s), row.zone, "swipe", None, row.badge, row.result == "refused")
-            )
-        elif one := seen.get(row.track):
-            found.append(DoorEntry(one.time, one.zone, KIND_OF_FACE[one.face], one, one.swiped, one.refused))
-    return found
+    missing = defaultdict(list)
+    for mark in card_marks(context.db):
+        if mark.mark == "lost":
+            missing[mark.badge].append((mark.since_s, mark.until_s or FOREVER_S))
+
+    def described(row: EntryRow, passage: Passage | None) -> DoorEntry:
+        swiped = passage.swiped if passage else row.badge
+        return DoorEntry(
+            time=context.local(row.time_s),
+            zone=row.zone,
+            kind=KIND_OF_FACE[passage.face] if passage else "swipe",
+            passage=passage,
+            swiped=swiped,
+            refused=passage.refused if passage else row.result == "refused",
+            lost=any(since_s <= row.time_s < until_s for since_s, until_s in missing.get(swiped or "", ())),
+        )
+
+    return [described(row, seen.get(row.track or 0)) for row in rows if row.track is None or row.track in seen]
 
 
 def windows(context: AuditContext, scope: Scope) -> Iterator[TimeWindow]:

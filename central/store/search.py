@@ -3,6 +3,7 @@
 import heapq
 import sqlite3
 from collections.abc import Iterator
+from itertools import starmap
 from typing import Literal, NamedTuple
 
 from central.store.alerts import STANDING_SQL
@@ -60,7 +61,7 @@ def entries(
         query = f"""SELECT start_s, zone, NULL, badge, result FROM {_SWIPES} AND start_s >= ?1 AND start_s < ?2
                     AND zone = coalesce(?3, zone) AND track IS NULL AND {_SWIPE_STATES[state]} ORDER BY start_s DESC"""
         cursors.append(db.execute(query, (*window, zone)))
-    return (EntryRow(*row) for row in heapq.merge(*cursors, key=lambda row: -row[0]))
+    return iter(heapq.merge(*(starmap(EntryRow, rows) for rows in cursors), key=lambda row: -row.time_s))
 
 
 def recorded_span(db: sqlite3.Connection) -> TimeWindow | None:

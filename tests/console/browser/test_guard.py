@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from central.operations.review import review
 from tests.central.world import badge
 from tests.console.browser.steps import button, click, double_click, follow, shown, worked_in
-from tests.console.office import FAILURE, TODAY, TOPIC, health
+from tests.console.office import FAILURE, TODAY, TOPIC, at, health
+from tests.console.staged import CARD
 from tests.console.visits import PASSWORD
 
 
@@ -92,7 +93,7 @@ def test_a_double_click_decides_once_and_a_stale_page_overwrites_nobody(page, of
     assert [*map(tuple, office.db.execute(query))] == [("admin", "confirm"), ("admin", "reopen"), ("guard", "confirm")]
 
 
-def test_every_swipe_of_a_lost_card_is_an_alert_and_none_of_a_shared_one(page, office, become):
+def test_a_lost_card_raises_an_alert_and_a_shared_one_none(page, office, become):
     become("guard")
     page.goto(f"/person?id={badge(6)}")
     click(page, "Mark lost")
@@ -102,6 +103,19 @@ def test_every_swipe_of_a_lost_card_is_an_alert_and_none_of_a_shared_one(page, o
     click(page, "Mark shared")
     worked_in(page, office)
     expect(page.locator("#card")).to_contain_text("Marked shared by guard")
+
+    office.db.execute("UPDATE card_marks SET since_s = ? WHERE mark = 'lost'", (at(TODAY, "13:30"),))
+    world = deepcopy(office.world)
+    world.events, world.now_s = [], at(TODAY, "14:00")
+    world.enter(6)
+    world.enter(56, cards={56: CARD})
+    world.enter(6, hidden=[6])
+    office.arrive(world)
+    page.goto(f"/alerts?day={TODAY}&from_time=13:30")
+    expect(page.locator("a.row")).to_have_count(1)
+    expect(page.locator("a.row")).to_contain_text("their own card after it was marked lost")
+    page.goto("/")
+    expect(page.locator("#entries .row").first).to_contain_text("lost card")
 
 
 def test_signing_in_and_out(page, office, become):

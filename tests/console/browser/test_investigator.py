@@ -113,6 +113,14 @@ def test_joining_two_holders_is_asked_twice_and_any_split_parts_them(page, offic
     worked_in(page, office)
     expect(page.locator("#corrections")).to_contain_text("One person")
 
+    mine, theirs = (
+        next(name for name in before if before[name] == before[face] and name != face) for face in (one, other)
+    )
+    fields = {"csrf": page.locator("[name=csrf]").first.input_value(), "kind": "split", "track": mine, "other": theirs}
+    assert page.request.post("/correct", form=fields).ok
+    office.catch_up()
+    assert links(office.db) == before
+
 
 def test_an_id_that_is_not_linked_says_what_it_needs(page, office):
     page.goto(f"/person?id={badge(20)}")
