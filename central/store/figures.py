@@ -76,8 +76,10 @@ def keep_figures(db: sqlite3.Connection, timezone: tzinfo, now_s: float, *, quic
         marks = db.execute("SELECT 'counted_' || name, seq FROM sqlite_sequence").fetchall()
         since_s = grid.start(grid.hour(_earliest_recent_s(db))).timestamp() if quick else 0
         tracks = db.execute(
-            f"""SELECT {grid.sql("time_s")}, zone, count(*), count(entered_s)
-                FROM tracks LEFT JOIN track_verdicts ON track = id WHERE time_s >= ? GROUP BY 1, 2""",
+            f"""SELECT hour, zone, sum(seen), max(entered) FROM (
+                    SELECT {grid.sql("time_s")} AS hour, zone, count(*) AS seen, count(entered_s) AS entered
+                    FROM tracks LEFT JOIN track_verdicts ON track = id WHERE time_s >= ? GROUP BY hour, zone, camera
+                ) GROUP BY hour, zone""",
             (since_s,),
         ).fetchall()
         swipes = db.execute(

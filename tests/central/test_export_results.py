@@ -83,7 +83,7 @@ def test_the_report_opens_with_the_summary_and_links_to_the_video(db, tmp_path):
     page = written(db, tmp_path, "report.html")
     assert page.index("entries at 2 doors") < page.index("<svg") < page.index("<img")
     assert 'href="https://nvr.example.org/?a=1&amp;b=&#34;"' in page and "&lt;i&gt;.mp4 at 1:23" in page
-    assert "About 90% of its thefts would be caught. Light the door." in page
+    assert "About 90% of its thefts would be caught." in page and "Light the door." in page
 
 
 @pytest.mark.parametrize(

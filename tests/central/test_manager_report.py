@@ -62,6 +62,14 @@ def test_entries_standing_alerts_and_reviews_are_counted(site):
     assert (alerts.response_s(0.5), alerts.response_s(0.9)) == (120, 7200)
 
 
+def test_a_person_whom_two_cameras_see_is_one_entry(db):
+    world = World(noise=0.4).routine(rounds=2)
+    for track in [event for event in world.events if event.name in world.truth]:
+        world.face(world.truth[track.name], track.time_s, track.zone, camera=f"above {track.zone}")
+    world.conclude(db)
+    assert (len(world.truth), figures(db).site.total("entries")) == (48, 24)
+
+
 def test_the_figures_outlive_their_events_and_count_nothing_twice(site):
     before = figures(site)
     site.executescript("DELETE FROM tracks WHERE id % 2; DELETE FROM signals WHERE id % 3")

@@ -7,7 +7,7 @@ CREATE TABLE hourly_counts (
     hour INTEGER NOT NULL,
     zone TEXT NOT NULL,
     tracks INTEGER NOT NULL DEFAULT 0,
-    entered INTEGER NOT NULL DEFAULT 0,  -- of those tracks
+    entered INTEGER NOT NULL DEFAULT 0,  -- of those, at the busiest camera: two may see the same person
     granted INTEGER NOT NULL DEFAULT 0,  -- swipes, and entries let in with no card
     swipes INTEGER NOT NULL DEFAULT 0,  -- of those, with a card
     verified INTEGER NOT NULL DEFAULT 0,  -- of those, by a face that may use it
