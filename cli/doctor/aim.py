@@ -41,7 +41,7 @@ def write_aim_page(config: Path, name: str | None, out: Path, seconds: float, mo
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
     page = templates.get_template("aim.html").render(
         name=camera.name,
-        counts_bodies=survey.counts_bodies,
+        counts_bodies=loaded.body_detector is not None,
         jpeg=base64.b64encode(cv2.imencode(".jpg", image)[1].tobytes()).decode(),
         width=image.shape[1],
         height=image.shape[0],

@@ -38,7 +38,7 @@ def check_camera(camera: Camera, timezone: tzinfo, models: Models, seconds: floa
     findings = [Finding(False, survey.problem)] if survey.problem else []
     if camera.live:
         findings += _stream_findings(survey)
-    if not survey.counts_bodies:
+    if models.body_detector is None:
         findings.append(Finding(True, f"{FACES_ONLY}, since these models have no body detector."))
     return [*findings, *_passage_findings(survey, camera)]
 
@@ -63,7 +63,7 @@ def _passage_findings(survey: Survey, camera: Camera) -> Iterator[Finding]:
         yield _finding(masked < len(seen), fact, f"If they came through the door, it covers the door. {redraw}")
     if not survey.tracklets:
         advice = "Walk through the door during the check. If you did, aim the camera at faces as they approach."
-        yield Finding(False, f"{'Nobody' if survey.counts_bodies else 'No face'} passed. {advice}")
+        yield Finding(False, f"{'Nobody' if survey.models.body_detector else 'No face'} passed. {advice}")
     if not seen:
         return
     if faces := [each for each in seen if each.shots]:
