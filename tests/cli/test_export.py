@@ -33,13 +33,15 @@ def test_a_period_limits_the_tables_and_gives_the_managers_report(config, tmp_pa
     world.now_s += 86_400
     (theft,) = world.enter(50, cards={50: badge(1)})
     with closing(open_store(tmp_path / "state")) as db:
-        world.conclude(db)
+        world.store(db)
+    export_results(config, tmp_path / "after.html", since=date(2026, 9, 22))
     export_results(config, tmp_path / "out", since=date(2026, 9, 22))
     export_results(config, tmp_path / "before.html", until=date(2026, 9, 21))
     for name in ("tracks.csv", "alerts.csv"):
         assert [row["track"] for row in table(tmp_path / "out" / name)] == [theft.name]
     page = (tmp_path / "out" / "report.html").read_text()
     assert "1 entry at 2 doors raised 1 alert" in page and badge(1) not in page
+    assert page == (tmp_path / "after.html").read_text()
     assert "72 entries at 2 doors raised no alert" in (tmp_path / "before.html").read_text()
     with pytest.raises(InputError, match="before it begins"):
         export_results(config, tmp_path / "out", date(2026, 9, 22), date(2026, 9, 21))
