@@ -13,7 +13,7 @@ from edge.source import Batch
 from formats.access.cards import UNPADDED
 from formats.access.liveness import PATIENCE_S, Liveness
 from formats.access.swipes import make_signal
-from formats.access.tally import UNPADDED_ADVICE
+from formats.access.tally import MANY_ROWS, UNPADDED_ADVICE
 from protocol.health import SourceHealth, SourceState
 from protocol.messages import NO_CARD, Event, Signal
 
@@ -59,6 +59,7 @@ class LiveReader:
         self._last = ReaderPoll(0, "")
         self._shown_s: dict[Card, float] = {}  # when each recent card was last read
         self._beats_s: deque[float] = deque(maxlen=REGULAR_BEATS)  # when the last messages with no card came
+        self._unreadable_run = 0  # since the last card
         self._period_s = 0.0  # between them, if they are regular
         self._card_s = self._linked_s = self._heard_s = self._vouched_s = 0.0
 
@@ -96,6 +97,8 @@ class LiveReader:
             return "failing" if last.problem else "starting", last.problem
         if not counts.get("signals") and (counts.get("keypad") or counts.get("unreadable")):
             return "failing" if counts.get("keypad", 0) + counts.get("unreadable", 0) > 2 else "quiet", _UNREAD
+        if self._unreadable_run >= MANY_ROWS:
+            return "failing", "its latest messages cannot be read; check `field`, `pattern` and `card`"
         if self._beat_stopped():
             return "failing", f"its heartbeat has stopped. {_CHECK}"
         if last.supervised or last.time_s - self._heard_s <= self._liveness.patience_s:
@@ -126,11 +129,13 @@ class LiveReader:
         reading = read_payload(payload, self._settings)
         if not isinstance(reading, Card):
             self._counts[reading] += 1
+            self._unreadable_run += reading == "unreadable"
             if reading == "other":
                 self._note_beat(time_s)
             elif time_s - self._card_s > PIN_AFTER_CARD_S:
                 self._liveness.tracker.doubt(self._zone, time_s, time_s)  # someone may be coming in by right
             return None
+        self._unreadable_run = 0
         recent = {card: at_s for card, at_s in self._shown_s.items() if 0 <= time_s - at_s < self._settings.debounce_s}
         self._shown_s = recent | {reading: time_s}
         self._card_s = self._card_s if reading.badge == NO_CARD else time_s

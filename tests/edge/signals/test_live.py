@@ -73,6 +73,14 @@ def test_a_held_card_counts_once_and_again_after_a_pause():
     assert [(signal.start_s, signal.badge) for signal in outcome.signals] == [(100, "1"), (103, "2"), (110, "1")]
 
 
+@pytest.mark.parametrize(("after", "state"), [([], "failing"), ([wiegand(2)], "running")])
+def test_a_reader_fails_while_its_messages_cannot_be_read(after, state):
+    payloads = [(100, payload) for payload in [wiegand(1), *[b"garbled"] * 10, *after]]
+    source = LiveReader(reader(preset="tasmota"), "north", BERLIN, lambda _: iter([ReaderPoll(100, "a", payloads)]))
+    list(source.batches(threading.Event(), {}))
+    assert source.health().state == state
+
+
 def test_a_lost_link_or_a_jump_of_the_clock_breaks_the_span():
     looks = [(100, "a"), (101, "a"), (102, ""), (103, "b"), (104, "b"), (900, "b"), (901, "b")]
     assert [span.since_s for span in play(*(ReaderPoll(*look) for look in looks)).coverage] == [100, 103, 900]
