@@ -16,6 +16,7 @@ from central.operations.overview import overview
 from central.operations.roster_form import find_row
 from central.privacy import consent, erasure
 from central.store.directory import LinkState
+from central.store.passages import is_followed
 from central.store.reviews import alert_on
 from central.store.roster import period_at
 from central.store.search import door_names
@@ -92,8 +93,10 @@ def journeys(request: Request, context: Viewer, person: str, page: Page = 1) -> 
 
 @router.get("/track")
 def track(request: Request, context: Viewer, track: str) -> Response:
-    alert = alert_on(context.db, passages.find_passage(context, track).row)
-    return render(request, "track", around=corrections.passage_detail(context, track), alert=alert)
+    row, around = passages.find_passage(context, track), corrections.passage_detail(context, track)
+    return render(
+        request, "track", around=around, alert=alert_on(context.db, row.row), followed=is_followed(context.db, row)
+    )
 
 
 @router.get("/alerts")

@@ -49,6 +49,7 @@ class DoorEntry:
     kind: EntryKind
     passage: Passage | None
     swiped: str | None  # empty for an entry that was granted with no card
+    judged: bool  # False until central has paired the faces and swipes of that moment
     refused: bool
     lost: bool  # the card was marked as lost at that time
 
@@ -98,6 +99,7 @@ def describe_entries(context: AuditContext, rows: list[EntryRow]) -> list[DoorEn
             kind=KIND_OF_FACE[passage.face] if passage else "swipe",
             passage=passage,
             swiped=swiped,
+            judged=passage.judged if passage else bool(row.judged),
             refused=passage.refused if passage else row.result == "refused",
             lost=any(since_s <= row.time_s < until_s for since_s, until_s in missing.get(swiped or "", ())),
         )

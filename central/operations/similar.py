@@ -22,10 +22,12 @@ RERANKED = 500
 def similar_tracks(context: AuditContext, passage: PassageRow, limit: int) -> list[int]:
     """One track for each other person, the most alike first.
 
-    A face with no ID is compared with holders' faces, and with other such faces only of the same day.
+    Someone with no ID and no alert is compared with holders, and with other such faces only of the same day.
     """
     day = datetime.combine(context.local(passage.time_s), time(0), context.policy.timezone)
-    same_day = None if passage.badge else (day.timestamp(), (day + timedelta(days=1)).timestamp())
+    same_day = (
+        None if stored.is_followed(context.db, passage) else (day.timestamp(), (day + timedelta(days=1)).timestamp())
+    )
     model, rows = stored.comparable_faces(context.db, passage, same_day, POOL)
     if len(rows) < 2:
         return []

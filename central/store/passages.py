@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from central.store.alerts import STANDING_SQL
+from central.store.alerts import FOLLOWED_SQL, STANDING_SQL
 from central.store.consents import LEARNABLE_SQL
 from central.store.lists import among, column, listed
 from central.store.roster import holder_name_sql
@@ -107,6 +107,13 @@ def last_seen(db: sqlite3.Connection, person: str | None) -> float | None:
     query = f"SELECT max({TIME_SQL}) FROM track_verdicts JOIN tracks ON id = track WHERE person = ?"
     time_s: float | None = db.execute(query, (person,)).fetchone()[0]
     return time_s
+
+
+def is_followed(db: sqlite3.Connection, passage: PassageRow) -> bool:
+    """Whether privacy lets central recognise this person from one day to the next."""
+    theirs = "SELECT track FROM track_verdicts WHERE person = ? UNION SELECT ?"
+    query = f"SELECT 1 FROM ({FOLLOWED_SQL}) WHERE track IN ({theirs})"
+    return bool(passage.badge or column(db, query, (passage.person, passage.row)))
 
 
 def comparable_faces(

@@ -45,6 +45,7 @@ class EntryRow(NamedTuple):
     track: int | None = None
     badge: str = ""
     result: str = ""
+    judged: bool = False
 
 
 def entries(
@@ -58,8 +59,9 @@ def entries(
                     ORDER BY {TIME_SQL} DESC"""
         cursors.append(db.execute(query, (*window, zone, kind and _FACE_OF_KIND[kind])))
     if kind in (None, "swipe") and state in _SWIPE_STATES:
-        query = f"""SELECT start_s, zone, NULL, badge, result FROM {_SWIPES} AND start_s >= ?1 AND start_s < ?2
-                    AND zone = coalesce(?3, zone) AND track IS NULL AND {_SWIPE_STATES[state]} ORDER BY start_s DESC"""
+        query = f"""SELECT start_s, zone, NULL, badge, result, signal NOT NULL FROM {_SWIPES}
+                    AND start_s >= ?1 AND start_s < ?2 AND zone = coalesce(?3, zone)
+                    AND track IS NULL AND {_SWIPE_STATES[state]} ORDER BY start_s DESC"""
         cursors.append(db.execute(query, (*window, zone)))
     return iter(heapq.merge(*(starmap(EntryRow, rows) for rows in cursors), key=lambda row: -row.time_s))
 

@@ -134,7 +134,7 @@ def test_an_incidents_export_is_in_the_trail_of_everyone_in_it(staged):
     assert trails == [["export incident"], []]
 
 
-def test_a_face_with_no_id_is_compared_with_no_stranger_of_another_day(staged):
+def test_a_stranger_is_compared_with_other_days_only_under_an_alert(staged):
     world = staged.world
     noon_s = (world.now_s // DAY_S + 0.5) * DAY_S
     today, again, yesterday = (world.face(60, noon_s + offset_s) for offset_s in (0, 600, -DAY_S))
@@ -144,8 +144,14 @@ def test_a_face_with_no_id_is_compared_with_no_stranger_of_another_day(staged):
         staged.db.execute(
             f"INSERT INTO track_verdicts (track, observation, person) {verdict}", (str(person), face.name)
         )
-    similar = [face["track"] for face in api_of(staged).get(f"/api/v1/track?track={today.name}").json()["similar"]]
-    assert (similar[0], yesterday.name in similar) == (again.name, False)
+    api = api_of(staged)
+
+    def similar():
+        return [face["track"] for face in api.get(f"/api/v1/track?track={today.name}").json()["similar"]]
+
+    assert (similar()[0], yesterday.name in similar()) == (again.name, False)
+    staged.db.execute("UPDATE alerts SET track = (SELECT id FROM tracks WHERE name = ?)", (today.name,))
+    assert set(similar()[:2]) == {again.name, yesterday.name}
 
 
 def test_a_mark_ends_when_it_is_lifted_or_the_card_is_reissued(app, lobby):
