@@ -7,7 +7,9 @@ from central.console.app import create_app
 from central.monitoring.health import BoxHealth, DoorHealth, DoorSource, SiteHealth
 from central.operations.review import review
 from central.privacy import consent, holds
+from central.store.videos import store_video
 from protocol.health import BoxStatus, SourceHealth
+from protocol.video import VideoLink
 from tests.console.office import health
 from tests.console.visits import signed_in, with_token
 from tests.privacy.lobby import DAY_S, START_S
@@ -158,6 +160,56 @@ def test_the_audit_log_names_no_later_holder_for_an_earlier_ones_alert(app, lobb
     api.get("/api/v1/person?id=4711&held_on=2026-02-02")
     entries = api.get("/api/v1/audit?q=holder a").json()
     assert [(entry["name"], entry["alert"]) for entry in entries] == [("Holder A", None), ("Holder A", alert)]
+
+
+def test_an_alert_gives_its_chance_its_video_and_its_question(app, lobby):
+    thief, alert = stage_theft(lobby)
+    lobby.db.execute("UPDATE alerts SET chance = 0.64, refused = TRUE, asks_reissue = TRUE")
+    store_video(lobby.db, lobby.row(thief), VideoLink(url="https://nvr.invalid/play?camera=3&t=1"))
+    admin = signed_in(app, lobby.context(), "admin")
+    page = admin.get("/alert", params={"alert": alert}).text
+    wanted = ("about 64%", "tried the card of", 'href="https://nvr.invalid/play?camera=3&amp;t=1"', "card reissued?")
+    assert [text for text in wanted if text not in page] == []
+    form = admin.get(html.unescape(re.search(r'href="([^"]*)">Name its new holder', page)[1])).text
+    assert 'name="id" value="4711"' in form and 'name="since" value="2026-02-02"' in form
+
+
+def test_a_shared_id_lists_its_regulars_and_a_linked_one_its_protection(app, lobby):
+    lobby.owner("4711", [0])
+    for at_s, person in ((600, "first"), (1200, "second")):
+        lobby.swipe(at_s, "van", lobby.face(at_s, person))
+    lobby.identity("van", "shared")
+    lobby.db.execute("UPDATE swipe_verdicts SET verified = TRUE")
+    lobby.db.execute("UPDATE identities SET caught = 0.42, false_per_1000 = 2.6, advice = 'Add light.'")
+    viewer = signed_in(app, lobby.context(), "viewer")
+    assert [user["standing"] for user in viewer.get("/api/v1/person?id=van").json()["users"]] == ["regular"] * 2
+    assert "Shared by several people" in viewer.get("/person?id=van").text
+    page = viewer.get("/person?id=4711").text
+    assert [text for text in ("<b>42%</b> of thefts", "3 swipes in 1,000", "Add light.") if text not in page] == []
+
+
+def test_a_row_of_the_roster_keeps_its_time_of_day_when_only_its_name_changes(app, lobby):
+    lobby.roster("4711", "Holder A", since_s=START_S)
+    api = with_token(app, lobby.context(), "admin")
+    change = {"id": "4711", "name": "Holder B", "since": "2026-02-02", "until": "2026-06-30", "replaces_s": START_S}
+    api.put("/api/v1/roster", json=change)
+    (row,) = api.get("/api/v1/roster").json()
+    assert (row["since_s"], row["current"]["name"], row["in_file"]["name"]) == (START_S, "Holder B", "Holder A")
+    assert "to Tue 30 Jun 2026" in signed_in(app, lobby.context(), "admin").get("/roster").text
+
+
+def test_only_the_file_that_was_previewed_is_recorded(app, lobby):
+    admin = signed_in(app, lobby.context(), "admin")
+
+    def upload(table, previewed=""):
+        fields = {"csrf": admin.csrf, "previewed": previewed}
+        return admin.post("/consent/upload", data=fields, files={"file": ("list.csv", table)}).text
+
+    digest = re.search(r'name="previewed" value="(\w+)"', upload("id\n1\n"))[1]
+    upload("id\n2\n", digest)
+    assert lobby.column("SELECT badge FROM consents") == []
+    upload("id\n1\n", digest)
+    assert lobby.column("SELECT badge FROM consents") == ["1"]
 
 
 def test_openapi_describes_every_operation_and_its_token(app, lobby):

@@ -134,6 +134,13 @@ def test_an_id_that_is_not_linked_says_what_it_needs(page, office):
         expect(page.get_by_label("ID", exact=True)).to_have_value(badge(20))
 
 
+def test_an_ambiguous_id_offers_to_merge_its_two_faces(page, office):
+    office.db.execute("UPDATE identities SET state = 'ambiguous', person = NULL WHERE badge = ?", (CARD,))
+    page.goto(f"/person?id={CARD}")
+    click(page.locator("#similar"), "Merge")
+    expect(page.locator("#corrections")).to_contain_text("One person")
+
+
 def test_an_exported_incident_tells_its_story_with_no_other_file(page, office):
     alert = office.alert_on(office.theft)
     review(office.context("guard"), [alert], "confirmed", "open", "Told the holder")
