@@ -47,14 +47,15 @@ class LargeStream:
         )
 
     def shots(self, tracklet: Tracklet, recut: Recut) -> list[Shot]:
-        """Empty if the face is not found in it."""
+        """Empty if the face is not found in it. The tracklet's own shots follow, as they add poses at little cost."""
         if not tracklet.shots:
             return []
         shots = list(self._shots(tracklet, recut)) if self.estimator.lag_s is not None else []
         if not shots:
             self._measure_lag(tracklet.shots[0].time_s)
             shots = list(self._shots(tracklet, recut))
-        return shots
+        best = max((shot.worth for shot in shots), default=0.0)  # the box and the thumbnail stay the large stream's
+        return shots and shots + [replace(shot, worth=min(shot.worth, best)) for shot in tracklet.shots]
 
     def scale(self, tracklet: Tracklet) -> float:
         """Its pixels for each of the tracked stream's."""
