@@ -12,7 +12,6 @@ from central.inference.arrays import NOBODY, Bools, Floats, Ints, members, range
 from central.inference.association import associate
 from central.inference.evidence import SWIPE
 from central.inference.model import MIN_WEIGHT, FitResult, Fitter, fit
-from central.inference.parameters import Threshold
 from central.inference.salience import salience
 from central.inference.scene import Faces, Pairs, Reads, Scene
 from formats.tables.header import ID_NAMES, Columns
@@ -28,6 +27,7 @@ MAX_BAG_SIZE = 500
 PAIR_ODDS, COMPLETE_PAIR_ODDS = 8.0, 1000.0
 MISSED, COMPLETE_MISSED, COMPLETE_TRUST = 0.08, 0.005, 0.95
 COMPLETE_ROUNDS = 3
+SURE = 0.8  # a face's chance of its ID. Raising it trades recall for precision.
 # Bags are often chosen for holding one ID, so they say little of how common its face is.
 UNSEEN_FACES = 400
 
@@ -88,7 +88,7 @@ def discover(bags: Sequence[Bag], vectors: Sequence[Floats | None], *, complete:
         unseen_faces=UNSEEN_FACES,
     )
     result = fit(scene)
-    chosen: Ints = np.flatnonzero(result.posterior.owned >= Threshold.sure)
+    chosen: Ints = np.flatnonzero(result.posterior.owned * result.ownership.confidence[holder[read]] >= SURE)
     if complete:
         result, chosen = _one_each(scene, result, bag_of, salience(holder, bag_of, len(names)).observable)
     owned = associate(scene, result.looks, result.ownership.users, result.model.rates).owned

@@ -2,12 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
 
 from central.config.policy import Policy
+from central.inference.arrays import select
 from central.inference.batch import SiteModel
 from central.inference.completeness import by_zone
 from central.inference.credentials import Credentials
@@ -15,7 +16,7 @@ from central.inference.online import OnlineClassifier
 from central.inference.parameters import Limit, Threshold
 from central.inference.results import EventResults, Proposals
 from central.inference.timing import CameraTiming
-from central.store.conclusions import Snapshot, knowledge_version, load_site_model, save_live_results
+from central.store.conclusions import Snapshot, load_site_model, save_live_results
 from central.store.coverage import load_spans
 from central.store.database import reading
 from central.store.evidence import (
@@ -27,7 +28,9 @@ from central.store.evidence import (
     load_evidence,
     newest_row,
     rows_to_judge,
+    signals_since,
 )
+from central.store.rebuilds import rebuild_counts
 
 # A new event is judged with its neighbours this far off, and changes the results of those half as far.
 CONTEXT_S = 120.0
@@ -35,6 +38,8 @@ CONTEXT_S = 120.0
 WIDE_CONTEXT_S = Limit.delay_s + 300.0
 # Of a longer backlog only the newest are judged live. The next rebuild takes the rest.
 MAX_EVENTS_A_STEP, MAX_WAITING = 500, 20_000
+# After so many signals since a rebuild, and this share of those before it, alerts wait for the next one.
+MIN_BACKLOG, BACKLOG_SHARE = 20, 1.0
 
 
 @dataclass(frozen=True)
@@ -58,20 +63,28 @@ class LiveClassification:
             if not (moments := self._arrived() + self._closed()):
                 return
             results = self._classify(moments, now_s)
-            if zones := {alert.zone for alert in results.proposals.alerts}:
+            zones = {alert.zone for alert in results.proposals.alerts}
+            if zones and self._is_far_behind():
+                results = replace(results, proposals=_only(results.proposals, set()))
+            elif zones:
                 results = self._classify(moments, now_s, wide=zones)
         save_live_results(self._db, snapshot, results, now_s)
 
     def _recall(self, snapshot: Snapshot, now_s: float) -> None:
         """Take up a new rebuild, decision or consent. It is read with the events, so none is judged by an old one."""
-        version, since_s = (knowledge_version(self._db), snapshot.decisions), self._recalled[1]
+        version, since_s = (rebuild_counts(self._db).finished, snapshot.decisions), self._recalled[1]
         if version != self._recalled[0] or consent_begins_or_ends(self._db, since_s, now_s):
-            site = load_site_model(self._db) or SiteModel([], [], Threshold.sure, {}, [])
+            site = load_site_model(self._db) or SiteModel([], [], Threshold.sure, {}, [], 0, 0)
             badges = [link.credential.badge for _, _, people in site.models for link in people.links]
             listed = self._policy.privacy.learn == "listed"
             credentials = Credentials(load_evidence(self._db, [], badges), listed=listed, now_s=now_s)
             self._classifier = OnlineClassifier(site, credentials, self._policy)
+            self._last_fitted, self._backlog = site.last_signal, max(MIN_BACKLOG, site.signals * BACKLOG_SHARE)
         self._recalled = version, now_s
+
+    def _is_far_behind(self) -> bool:
+        """Whether a rebuild is coming that knows much more than the last one did."""
+        return signals_since(self._db, self._last_fitted) > self._backlog and not rebuild_counts(self._db).failed
 
     def _classify(self, moments: list[_Moment], now_s: float, wide: Iterable[str] = ()) -> EventResults:
         """The results of the events near these moments."""
@@ -116,11 +129,16 @@ def _windows(moments: Iterable[_Moment], reach_s: dict[str, float]) -> list[Wind
 
 
 def _within(results: EventResults, tracks: set[int], signals: set[int]) -> EventResults:
-    proposals = results.proposals
+    return EventResults(
+        select(results.tracks, np.isin(results.tracks.track, list(tracks))),
+        select(results.swipes, np.isin(results.swipes.signal, list(signals))),
+        _only(results.proposals, tracks),
+    )
+
+
+def _only(proposals: Proposals, tracks: set[int]) -> Proposals:
     kept = np.isin(proposals.judged, list(tracks))
     alerts = [alert for alert in proposals.alerts if alert.track in tracks]
-    return EventResults(
-        [each for each in results.tracks if each.track in tracks],
-        [each for each in results.swipes if each.signal in signals],
-        Proposals(alerts, proposals.judged[kept], proposals.chance[kept], proposals.signal[kept]),
+    return Proposals(
+        alerts, proposals.judged[kept], proposals.chance[kept], proposals.signal[kept], proposals.threshold
     )

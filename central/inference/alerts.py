@@ -49,8 +49,9 @@ class AlertBuilder:
         likely = np.where(self.scene.by_face(suspicion.wrong) > 0.01, threshold, max(threshold, 0.5))
         by_face = (alone >= likely) | ((suspicion.counted >= Threshold.sure) & timed[tracks.camera])
         chance = np.where(faceless, suspicion.counted, suspicion.blame)
-        chosen = judged & np.where(faceless, chance >= max(threshold, 0.5), by_face)
-        read = self._wrong_reads(chosen)
+        suspects = np.where(faceless, chance >= max(threshold, 0.5), by_face)
+        # Tracks that are not closed yet compete for a swipe too, so that it is not given to two in turn.
+        read, chosen = self._wrong_reads(suspects), suspects & judged
         for face, lost in self._lost_cards(closed):
             chosen[face], read[face], chance[face] = True, lost, 1
 
@@ -101,10 +102,10 @@ class AlertBuilder:
         elif lost or (
             tracks.model[face] != NOBODY
             and kind != AlertKind.UNBADGED
-            and self.suspicion.blame[face] * stranger >= Threshold.sure
+            and self.suspicion.blame[face] * stranger >= Threshold.high
         ):
             severity = "high"
-        place = event_name("a", tracks.name[face]), float(tracks.time_s[face]), evidence.zones[tracks.zone[face]]
+        place = event_name("a", tracks.name_of(face)), float(tracks.time_s[face]), evidence.zones[tracks.zone[face]]
         alert = ProposedAlert(*place, kind, None, int(tracks.row[face]), severity, round(chance, 3))
         if read == NOBODY:
             return alert

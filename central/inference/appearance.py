@@ -34,7 +34,7 @@ class Gallery:
 
     @staticmethod
     def of(views: Views, grouping: Grouping) -> "Gallery":
-        sums = weighted_sums(views.vectors, grouping)
+        sums = weighted_sums(views, grouping)
         length = np.sqrt(np.maximum(np.einsum("ij,ij->i", sums, sums), 1e-18))
         sums /= length[:, None]
         reliability = views.reliability
@@ -66,7 +66,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Impostors' cosines follow Student's t around 0, and one person's a mixture with a normal for each gain."""
+    """Impostors' cosines follow Student's t, after Fisher's transform. One person's have a normal for each gain."""
 
     impostor_spread: float
     shares: Floats  # (gains, 2) for weak views, which more often fall far short, and for usual ones
@@ -82,8 +82,9 @@ class Calibration:
         )
         # Clear views and large templates are also more alike by chance: less noise hides that people resemble others.
         spread = self.impostor_spread * (expected / self.knots[1]).clip(1, MAX_WIDENING)
-        square = (cosine / spread) ** 2 / (IMPOSTOR_FREEDOM - 2)
-        impostor = -(IMPOSTOR_FREEDOM + 1) / 2 * np.log1p(square) - np.log(spread / 1.09)
+        cosine = cosine.clip(max=0.97)
+        square = (np.arctanh(cosine) / spread) ** 2 / (IMPOSTOR_FREEDOM - 2)
+        impostor = -(IMPOSTOR_FREEDOM + 1) / 2 * np.log1p(square) - np.log(spread * (1 - cosine**2))
         return np.where(expected > 0.01, genuine - impostor, 0)
 
     def share_below(self, cosine: Floats, expected: Floats) -> Floats:
@@ -108,7 +109,9 @@ def fit_calibration(impostors: Floats, cosine: Floats, expected: Floats, weight:
     """From impostors' cosines, and by EM from cosines that are genuine with chance `weight`."""
     mean = float(impostors.sum() / (len(impostors) + PRIOR_SCORES))
     knots, prior = np.quantile(expected if len(expected) else 0.5, KNOTS), PRIOR_SHARES[:, None].repeat(2, axis=1)
-    fitted = Calibration(_spread(impostors - mean, np.ones(len(impostors))), prior, knots, PRIOR_SPREAD)
+    fitted = Calibration(
+        _spread(np.arctanh(impostors.clip(-0.97, 0.97)) - mean, np.ones(len(impostors))), prior, knots, PRIOR_SPREAD
+    )
     blend = fitted.blend(expected)
     for _ in range(EM_STEPS):
         deviations = fitted.deviations(cosine, expected)
@@ -124,7 +127,7 @@ def impostor_cosines(views: Views, grouping: Grouping, gallery: Gallery) -> Floa
     """Of some grouped faces with some other people's templates."""
     face = spread_out(np.flatnonzero(grouping.person != NOBODY), 512)
     people = spread_out(np.arange(grouping.count), 128)
-    cosines: Floats = views.vectors[face] @ gallery.directions[people].T
+    cosines: Floats = views[face] @ gallery.directions[people].T
     return np.extract(grouping.person[face, None] != people, cosines)
 
 
@@ -132,7 +135,7 @@ def nearest_people(views: Views, faces: Ints, gallery: Gallery) -> Ints:
     """(faces, up to Limit.nearest), the nearest first."""
     people = np.empty((len(faces), min(Limit.nearest, len(gallery.length))), int)
     for rows in batches(np.arange(len(faces)), Limit.rows_at_once // 4):
-        cosines = views.vectors[faces[rows]] @ gallery.directions.T
+        cosines = views[faces[rows]] @ gallery.directions.T
         for rank in range(people.shape[1]):
             people[rows, rank] = cosines.argmax(axis=1)
             cosines[np.arange(len(rows)), people[rows, rank]] = -np.inf
@@ -143,10 +146,10 @@ def score(views: Views, face: Ints, person: Ints, gallery: Gallery, grouping: Gr
     """Score each face against its person's template, once the face's own part is taken out of it."""
     keys = np.sort(couple(face, person)[person != NOBODY])
     face, person = np.divmod(keys[np.diff(keys, prepend=-1) > 0], 2**32)
-    product = np.empty(len(face))
+    product = np.empty(len(face), np.float32)
     for rows in batches(np.arange(len(face)), Limit.rows_at_once // 4):
-        product[rows] = np.vecdot(views.vectors[face[rows]], gallery.directions[person[rows]])
-    own, length = grouping.weight[face] * (grouping.person[face] == person), gallery.length[person]
+        product[rows] = np.vecdot(views[face[rows]], gallery.directions[person[rows]])
+    own, length = (grouping.weight[face] * (grouping.person[face] == person)).astype(np.float32), gallery.length[person]
     rest = np.sqrt(np.maximum(length**2 - 2 * own * length * product + own**2, 1e-6))
     reliability = views.reliability[face]
     of_rest = _reliability(

@@ -1,7 +1,7 @@
 """Array types, and sums and choices over groups of array elements."""
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Texts = NDArray[np.object_]  # of str or None
+
+Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
 NOBODY = -1
 
@@ -61,18 +64,19 @@ def sigmoid(log_odds: Floats) -> Floats:
 def runs(group: Ints, start: Floats, end: Floats) -> Ints:
     """Number the runs of overlapping stretches in each group, in order of their first stretch's index."""
     order = np.lexsort((start, group))
-    # Ranks in place of times let each group be lifted clear of the last, so that one running maximum serves all.
-    start_rank, end_rank = np.unique([start[order], end[order]], return_inverse=True)[1].reshape(2, -1)
-    lift = group[order] * 2 * len(order)
-    fresh = start_rank + lift > np.append(-1, np.maximum.accumulate(end_rank + lift))[:-1]
+    # Complex numbers compare by their real part first, so one running maximum serves every group.
+    reached = np.maximum.accumulate(group[order] + 1j * end[order])
+    fresh = group[order] + 1j * start[order] > np.append(-np.inf, reached)[:-1]
     run = np.empty(len(order), int)
-    run[order] = np.argsort(np.argsort(order[fresh]))[np.cumsum(fresh) - 1]
+    run[order] = (np.cumsum(np.bincount(order[fresh], minlength=len(order))) - 1)[order[fresh]][np.cumsum(fresh) - 1]
     return run
 
 
 def firsts(group: Ints) -> Ints:
     """The first index of each group that has one."""
-    return np.unique(group, return_index=True)[1]
+    first = np.full(group.max(initial=0) + 2, len(group))
+    np.minimum.at(first, group + 1, np.arange(len(group)))
+    return first[first < len(group)]
 
 
 def highest(group: Ints, values: Floats, count: int, lowest: float = 0) -> Floats:
@@ -117,3 +121,8 @@ def has_near(group: Ints, time_s: Floats, other_group: Ints, other_s: Floats, re
 
 def batches(indices: Ints, size: int) -> list[Ints]:
     return [indices[first : first + size] for first in range(0, len(indices), size)]
+
+
+def select(columns: Columns, rows: Ints | Bools) -> Columns:
+    """Some rows of a named tuple of arrays."""
+    return type(columns)(*(column[rows] for column in columns))

@@ -1,12 +1,22 @@
 """From a posterior to the rows of the store. Rebuilds and live classification both end here."""
 
-from collections.abc import Sequence
 from zlib import crc32
 
 import numpy as np
 
 from central.inference.alerts import AlertBuilder, Takeovers, choose_threshold
-from central.inference.arrays import NOBODY, Bools, Floats, Ints, best_of_each, firsts, runs, take, totals
+from central.inference.arrays import (
+    NOBODY,
+    Bools,
+    Ints,
+    Texts,
+    best_of_each,
+    firsts,
+    runs,
+    select,
+    take,
+    totals,
+)
 from central.inference.association import Posterior
 from central.inference.clock import STRANGER
 from central.inference.completeness import Completeness
@@ -14,7 +24,7 @@ from central.inference.credentials import Credential
 from central.inference.evidence import SWIPE, WIFI
 from central.inference.parameters import Threshold
 from central.inference.people import People, card_users, give_ids, name_tracks, person_name, possible_journeys
-from central.inference.results import EventResults, Proposals, SwipeResult, TrackResult
+from central.inference.results import EventResults, Proposals, SwipeResults, TrackResults
 from central.inference.scene import Faces, Scene
 from central.inference.suspicion import suspect
 from central.inference.timeline import Timeline
@@ -39,19 +49,19 @@ class Stage:
         self.closed: Bools = (tracks.end_s + wait_s <= closed_s) | whole
         logged = timeline.ask(lambda record, *stretch: record.recorded("swipe", *stretch), tracks.zone, *around_s)
         doubtful = timeline.ask(Completeness.doubtful, tracks.zone, tracks.start_s, tracks.end_s)
-        self.on_record: Bools = self.closed & logged & ~doubtful
+        self.on_record: Bools = logged & ~doubtful
         excused = timeline.in_open_hours | timeline.ask(Completeness.swipes_may_be_missing, tracks.zone, *around_s)
         self.owes: Bools = self.on_record & timing.in_step & ~excused
 
     def scene(self, model: int, *, learning: bool = False) -> Scene:
-        """In `learning`, a retained track owes nothing, since its swipe may have expired."""
+        """In `learning`, a track owes nothing if its swipe may be yet to come, or have expired."""
         timeline, tracks = self.timeline, self.timeline.evidence.tracks
         faces = Faces(
             vectors=timeline.evidence.vectors.get(model, np.zeros((len(tracks), 0))),
             usable=(tracks.model == model) & (model != NOBODY),
             quality=tracks.quality,
             covered=tracks.hidden,
-            owes=self.owes & ~(tracks.retained & learning),
+            owes=self.owes & self.closed & ~tracks.retained if learning else self.owes,
             together=timeline.together,
             place=np.where(tracks.crossed, NOBODY, tracks.zone),
             time_s=timeline.passage_s,
@@ -80,7 +90,7 @@ class Assessment:
     ) -> None:
         self.stage, self.posterior, self.people = stage, posterior, people
         self._scene, timeline, timing = stage.scene(NOBODY), stage.timeline, stage.timing
-        self.judged = stage.on_record & timing.in_step
+        self.judged = stage.closed & stage.on_record & timing.in_step
         posterior.stranger[timeline.corrections.confirmed[:, 0]] = 0
         self.suspicion = suspect(timeline, timing, self._scene, posterior, people)
         if threshold is None:
@@ -117,12 +127,16 @@ class Assessment:
         ]
         chance = 1 - np.maximum(self.suspicion.blame, self.suspicion.counted)
         chance[[face for face, alert in self.alerts.items() if alert.lost]] = 0
-        judged = np.union1d(np.flatnonzero(self.judged), np.array(list(self.alerts), int))
+        judged = np.flatnonzero(
+            self.judged & ~self.suspicion.repeated | np.isin(np.arange(len(tracks)), list(self.alerts))
+        )
         judged = judged[np.argsort(tracks.row[judged])]
-        proposals = Proposals(list(self.alerts.values()), tracks.row[judged], chance[judged], signal[judged])
+        proposals = Proposals(
+            list(self.alerts.values()), tracks.row[judged], chance[judged], signal[judged], self.threshold
+        )
         return EventResults(self._tracks(names, followed), self._swipes(names), proposals)
 
-    def _tracks(self, observations: Sequence[str], followed: Bools) -> list[TrackResult]:
+    def _tracks(self, observations: Texts, followed: Bools) -> TrackResults:
         timeline, people, tracks = self.stage.timeline, self.people, self.stage.timeline.evidence.tracks
         posterior = possible_journeys(timeline, self.posterior)
         link, confidence = give_ids(timeline, self._scene.pairs, posterior, people)
@@ -130,19 +144,16 @@ class Assessment:
         badges = take(np.array([each.credential.badge for each in people.links], object), link, None)
         owners = {each.credential.holder: people.names[each.person] for each in people.links if each.confidence}
         for face, credential in confirmed_credentials(timeline):
-            names[face] = owners.setdefault(credential.holder, person_name(tracks.name[face]))
+            names[face] = owners.setdefault(credential.holder, person_name(tracks.name_of(face)))
             badges[face], confidence[face] = credential.badge, 1
-        columns = (
-            tracks.row.tolist(),
-            np.array(observations, object)[self.track_observation].tolist(),
-            names,
-            badges.tolist(),
-            _or_none(confidence.round(3), confidence > 0),
-            _or_none(timeline.passage_s, self.suspicion.entered),
+        confidence, entered_s = (
+            np.where(confidence > 0, confidence, np.nan),
+            np.where(self.suspicion.entered, timeline.passage_s, np.nan),
         )
-        return list(map(TrackResult._make, zip(*columns, strict=True)))
+        columns = tracks.row, observations[self.track_observation], names, badges, confidence.round(3), entered_s
+        return select(TrackResults(*columns), np.argsort(tracks.row))
 
-    def _swipes(self, observations: Sequence[str]) -> list[SwipeResult]:
+    def _swipes(self, observations: Texts) -> SwipeResults:
         timeline, timing, pairs, made = self.stage.timeline, self.stage.timing, self._scene.pairs, self.posterior.made
         tracks, signals, count = timeline.evidence.tracks, timeline.evidence.signals, len(timeline.read_zone)
         face, chance, verified, delay_s = (
@@ -157,20 +168,15 @@ class Assessment:
         clear = ((tracks.model != NOBODY) & ~tracks.hidden)[pairs.face]
         verified[pairs.read[clear & (self.posterior.owned >= Threshold.sure)]] = True
         accused = {alert.signal: each for each, alert in self.alerts.items() if alert.signal}
-        for read in np.flatnonzero(np.isin(signals.row[timeline.read_signal], list(accused))).tolist():
-            if (each := accused[signals.row[timeline.read_signal[read]]]) != face[read]:
-                face[read], chance[read] = each, 0.5
+        for wrong in np.flatnonzero(np.isin(signals.row[timeline.read_signal], list(accused))).tolist():
+            if (each := accused[signals.row[timeline.read_signal[wrong]]]) != face[wrong]:
+                face[wrong], chance[wrong] = each, 0.5
         delay_s[timing.slot_read] = timing.slot_delay_s
-        read = timeline.read_of_signal[signals.kind != WIFI]
-        columns = (
-            signals.row[signals.kind != WIFI].tolist(),
-            np.array(observations, object)[self.read_observation[read]].tolist(),
-            _or_none(take(tracks.row, face[read], 0), face[read] != NOBODY),
-            _or_none(chance[read].round(2), face[read] != NOBODY),
-            verified[read].tolist(),
-            delay_s[read].round().tolist(),
-        )
-        return list(map(SwipeResult._make, zip(*columns, strict=True)))
+        swipes = np.flatnonzero(signals.kind != WIFI)
+        swipes = swipes[np.argsort(signals.row[swipes])]
+        read, chance = timeline.read_of_signal[swipes], np.where(face == NOBODY, np.nan, chance.round(2))
+        of_read = observations[self.read_observation], take(tracks.row, face, NOBODY), chance, verified, delay_s.round()
+        return SwipeResults(signals.row[swipes], *(column[read] for column in of_read))
 
     def _observations(self) -> tuple[Ints, Ints]:
         """Number the observations: runs of tracks and swipes at one door. A Wi-Fi session is one by itself."""
@@ -185,16 +191,14 @@ class Assessment:
         )
         return observation[: len(tracks)], observation[len(tracks) :]
 
-    def _observation_names(self) -> list[str]:
+    def _observation_names(self) -> Texts:
         """From each one's first event. They begin with its time, so that the store's index grows at its end."""
         timeline, evidence = self.stage.timeline, self.stage.timeline.evidence
         names = np.append(evidence.tracks.name, evidence.signals.name[timeline.read_signal])
         first = firsts(np.append(self.track_observation, self.read_observation))
         start_s = np.append(evidence.tracks.start_s, timeline.read_start_s)[first].astype(int)
-        return [
-            f"o{time_s:x}{crc32(name.encode()):08x}"
-            for name, time_s in zip(names[first], start_s.tolist(), strict=True)
-        ]
+        named = zip(names[first].tolist(), start_s.tolist(), strict=True)
+        return np.array([f"o{time_s:x}{crc32(name):08x}" for name, time_s in named], object)
 
 
 def confirmed_credentials(timeline: Timeline) -> list[tuple[int, Credential]]:
@@ -203,8 +207,3 @@ def confirmed_credentials(timeline: Timeline) -> list[tuple[int, Credential]]:
     said = [each for each in timeline.evidence.corrections if each.kind in ("is", "kept")]
     found = [(each.track, timeline.credentials.at(each.badge, start_s[each.track])) for each in said]
     return [(face, credential) for face, credential in found if (face, credential.holder) in standing]
-
-
-def _or_none(values: Floats, given: Bools) -> list[float | None]:
-    listed: list[float | None] = np.where(given, values.astype(object), np.array(None)).tolist()
-    return listed

@@ -44,6 +44,8 @@ class SiteModel:
     threshold: float
     takeovers: Takeovers
     followed: list[str]  # people with a standing alert
+    last_signal: int  # the row of the last one that it was fitted to
+    signals: int  # and how many
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ def conclude(evidence: Evidence, policy: Policy, now_s: float, *, whole: bool) -
         assessment.threshold,
         assessment.takeovers,
         [people.names[person] for person in np.unique(posterior.person[followed]).tolist() if person != NOBODY],
+        int(evidence.signals.row.max(initial=0)),
+        len(evidence.signals.row),
     )
     identities, candidates = IdentityDescriber(assessment, ownerships).describe(caught)
     return Conclusions(
@@ -114,7 +118,7 @@ def _people(stage: Stage, result: FitResult, earlier: People) -> People:
     """All the owners of one holder get one name, which is that from an earlier model if there is one."""
     timeline, grouping, ownership = stage.timeline, result.grouping, result.ownership
     first, signals = firsts(grouping.person), timeline.evidence.signals
-    names = [person_name(timeline.evidence.tracks.name[face]) for face in first[grouping.person[first] != NOBODY]]
+    names = [person_name(timeline.evidence.tracks.name_of(face)) for face in first[grouping.person[first] != NOBODY]]
     named = {link.credential.holder: earlier.names[link.person] for link in earlier.links if link.confidence}
     users, owning = ownership.settled(timeline.reads.consented)
     of_holder = members(users.holder, len(ownership.person))
@@ -136,7 +140,7 @@ def _people(stage: Stage, result: FitResult, earlier: People) -> People:
 
 def _look_alike_chances(stage: Stage, result: FitResult) -> Floats:
     """(people,) The risk is a thin template, on a site too young to have met its look-alikes."""
-    grouping, pairs, owed = result.grouping, stage.timing.pairs, stage.owes * result.traffic
+    grouping, pairs, owed = result.grouping, stage.timing.pairs, stage.owes * stage.closed * result.traffic
     owned = np.minimum(totals(pairs.face, result.posterior.owned, len(owed)), 1)
     retained = stage.timeline.evidence.tracks.retained
     passages = grouping.by_person(np.maximum(owned, retained))
@@ -175,7 +179,14 @@ def _doors(assessment: Assessment, caught: Floats) -> list[DoorResult]:
     tracks, zones, pairs = timeline.evidence.tracks, timeline.evidence.zones, timing.pairs
     swipes = (timeline.reads.kind == SWIPE) & ~timeline.read_stuck
     passages = totals(tracks.camera[pairs.face], assessment.posterior.owned * swipes[pairs.read], len(timing.zone))
-    unjudged = stage.on_record & ~timing.in_step & (timing.entering > 0.5) & ~tracks.retained & ~timeline.in_open_hours
+    unjudged = (
+        stage.closed
+        & stage.on_record
+        & ~timing.in_step
+        & (timing.entering > 0.5)
+        & ~tracks.retained
+        & ~timeline.in_open_hours
+    )
     withheld = np.bincount(tracks.zone[unjudged], minlength=len(zones))
     latest_s = highest(
         np.append(tracks.zone, timeline.read_zone), np.append(tracks.end_s, timeline.read_end_s), len(zones)

@@ -63,11 +63,12 @@ def weigh_claims(scene: Scene, looks: Likeness, grouping: Grouping, habits: Habi
     is_them = np.maximum(looks.share[edge] * lift[edge], scores.own[edge])
     chance, count, face = lifted / ratio[visit] * is_them, len(holder), pairs.face[pair]
     hits = totals(claim, chance * part[pairs.slot[pair]], count)
-    uses = totals(claim, habits.made[pair] * is_them * part[pairs.slot[pair]], count)
+    if_seen = habits.made / np.maximum(totals(pairs.slot, habits.made, 0), 0.3)[pairs.slot]  # if its maker was seen
+    uses = totals(claim, if_seen[pair] * is_them * part[pairs.slot[pair]], count)
 
     kind = np.where(totals(scene.reads.holder, scene.reads.kind == SWIPE, scene.holders) > 0, SWIPE, WIFI)[holder]
     absences = np.zeros(count)
-    for each in np.unique(kind):
+    for each in np.flatnonzero(np.bincount(kind)):
         owed = habits.traffic * (scene.faces.owes | (each == WIFI))
         absent = owed * np.maximum(1 - scene.by_face(habits.owned * (scene.pair_kind == each)), 0)
         absences += (kind == each) * (grouping.by_person(absent)[person] - totals(claim, chance * absent[face], count))
@@ -87,7 +88,11 @@ def weigh_claims(scene: Scene, looks: Likeness, grouping: Grouping, habits: Habi
     held = so_far > Threshold.established
     held_from = -highest(holder[visit_claim[held]], -1.0 * slot_read[visit_slot[held]], scene.holders, -np.inf)
     log_odds = np.maximum(log_odds, highest(visit_claim[held], so_far[held], count, -np.inf))
-    faces = csr_array((chance, (claim, face * 2 + scene.pair_kind[pair])), (count, 2 * len(scene.faces)))
+    likely = chance > NEGLIGIBLE_LIFT
+    faces = csr_array(
+        (chance[likely].astype(np.float32), (claim[likely], (face * 2 + scene.pair_kind[pair])[likely])),
+        (count, 2 * len(scene.faces)),
+    )
     return Claims(holder, person, log_odds, hits, uses, faces, first_hit > held_from[holder])
 
 

@@ -18,7 +18,7 @@ UNMET = 0.4
 # What a face counts for at a linked ID's swipe, if it is the owner's or a stranger's. A colleague's counts for nothing.
 OWNER_WEIGHT, STRANGER_WEIGHT = 20.0, 0.02
 STRANGER = -2
-SWIPES_AT_ONCE = 256
+ENDS, SWIPES_AT_ONCE = 64, 1024
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,12 @@ def follow_delay(stream: Stream, known: tuple[float, bool] | None) -> tuple[Floa
     if known:
         scores = _surely(steps if known[1] else lost, lost + 1)
     else:  # small delays are likelier; and where many faces and swipes never meet, the clock is likelier wrong
-        doubt = max(Prior.clock_step - 0.3 * min(len(stream.swipe_s), len(stream.face_s)), 1)
+        doubt = max(Prior.clock_step - 0.5 * min(len(stream.swipe_s), len(stream.face_s)), -Prior.clock_drift)
         scores = np.append(-np.log1p((delays_s / 5) ** 2), -doubt)
     path = np.zeros(len(stream.swipe_s), int)
-    parts = np.array_split(np.arange(len(path)), 1 + len(path) // SWIPES_AT_ONCE)
+    # The first and the last swipes are always searched, and those between only where the delay is not steady.
+    cuts = np.linspace(ENDS, len(path) - ENDS, (2 + len(path) // SWIPES_AT_ONCE) * (len(path) > 4 * ENDS), dtype=int)
+    parts = np.split(np.arange(len(path)), cuts)
     for number, rows in enumerate(parts):
         state = int(scores.argmax())
         if 0 < number < len(parts) - 1 and state != lost and _is_steady(stream, rows, delays_s[state]):

@@ -2,12 +2,25 @@
 
 import numpy as np
 
-from central.inference.arrays import NOBODY, Bools, Floats, Ints, best_of_each, members, spread_out, totals, unit
+from central.inference.arrays import (
+    NOBODY,
+    Bools,
+    Floats,
+    Ints,
+    batches,
+    best_of_each,
+    distinct,
+    highest,
+    members,
+    spread_out,
+    totals,
+    unit,
+)
 from central.inference.metric import Metric
 from central.inference.scene import Scene
 
 # A graph's cost is the square of its faces. These many name a person, and the association finds the rest.
-MAX_READS, MAX_FACES = 24, 320
+MAX_READS, MAX_FACES, GRAPHS_AT_ONCE = 20, 320, 64
 MIN_TIMING_SHARE = 0.02
 # Above this many impostor spreads, two faces are no more surely one person. Raising it favours small sets of
 # near-identical pictures over a person who is there every time.
@@ -19,19 +32,34 @@ def propose(scene: Scene, metric: Metric, holders: Bools, free: Floats) -> Float
     pairs, weight = scene.pairs, np.zeros(len(free))
     odds = pairs.odds * free
     share = odds / (1 + totals(pairs.slot, odds, 0))[pairs.slot]
-    wanted = scene.teaches & holders[scene.pair_holder] & (share > MIN_TIMING_SHARE)
+    graphs = _graphs(scene, np.flatnonzero(scene.teaches & holders[scene.pair_holder] & (share > MIN_TIMING_SHARE)))
     middle, spread = _chance_scores(scene, metric)
-    for own in members(np.where(wanted, scene.pair_holder, NOBODY), len(holders)):
-        reads = np.unique(pairs.read[own]) if len(own) > 1 else own
-        if len(reads) < 2:
-            continue
-        own = own[np.isin(pairs.read[own], spread_out(reads, MAX_READS), kind="sort")][:MAX_FACES]
-        face, read = pairs.face[own], reads.searchsorted(pairs.read[own])
-        vectors = unit(metric.project(scene.faces.vectors[face]))
-        apart = (read[:, None] != read) & (face[:, None] != face)
-        picked, payoff = _dominant_faces((vectors @ vectors.T - middle) / spread * apart, read, share[own])
-        weight[own[picked]] = payoff
+    for batch in batches(np.argsort([len(each) for each in graphs], kind="stable"), GRAPHS_AT_ONCE):
+        vertex = np.full((len(batch), len(graphs[batch[-1]])), NOBODY)  # a pair, or padding
+        for row, graph in enumerate(batch):
+            vertex[row, : len(graphs[graph])] = graphs[graph]
+        face, read, real = pairs.face[vertex], pairs.read[vertex], vertex != NOBODY
+        vectors = unit(metric.project(scene.faces.vectors[face.ravel()])).reshape(*face.shape, -1)
+        likeness = np.maximum((vectors @ vectors.mT - middle) / spread, 0)
+        apart = (read[:, :, None] != read[:, None]) & (face[:, :, None] != face[:, None])
+        timely = (
+            real * share[vertex] / highest(pairs.read[vertex[real]], share[vertex[real]], read.max() + 1, 1e-9)[read]
+        ) ** 0.25
+        payoff = _payoffs(
+            np.tanh(likeness / MAX_AFFINITY) * apart * timely[:, :, None] * timely[:, None], share[vertex] * real
+        )
+        picked = best_of_each(read[real], payoff[real])
+        weight[vertex[real][picked]] = payoff[real][picked] ** 2
     return weight
+
+
+def _graphs(scene: Scene, pair: Ints) -> list[Ints]:
+    """For each holder with two reads or more, the pairs of some reads that are evenly spread over time."""
+    holder, _, place = distinct(scene.pair_holder[pair], scene.pairs.read[pair])
+    count, rank = np.bincount(holder)[holder], np.arange(len(holder)) - holder.searchsorted(holder)
+    chosen = (count > 1) & (rank * MAX_READS % count < MAX_READS)
+    graphs = members(np.where(chosen[place], holder[place], NOBODY), scene.holders)
+    return [pair[own[:MAX_FACES]] for own in graphs if len(own)]
 
 
 def _chance_scores(scene: Scene, metric: Metric) -> tuple[float, float]:
@@ -42,15 +70,13 @@ def _chance_scores(scene: Scene, metric: Metric) -> tuple[float, float]:
     return middle, max(middle - low, min(high - middle, 1.5 * (middle - low)), vectors.shape[1] ** -0.5)
 
 
-def _dominant_faces(likeness: Floats, read: Ints, share: Floats) -> tuple[Ints, Floats]:
-    """The face of each read that the dominant set pays best, and its payoff as a share of the set's own."""
-    timely = (share / share[best_of_each(read, share)][np.unique(read, return_inverse=True)[1]]) ** 0.25
-    weights = np.tanh(np.maximum(likeness, 0) / MAX_AFFINITY) * np.outer(timely, timely)
-    start = share * (weights @ share) ** 2 + 1e-12
-    participation = infection_immunization(weights, start / start.sum())
-    payoff = weights @ participation / np.maximum(1 - participation, 1e-6)
-    picked = best_of_each(read, payoff)
-    return picked, (payoff[picked] / max(payoff.max(), 1e-9)) ** 2
+def _payoffs(weights: Floats, share: Floats) -> Floats:
+    """(graphs, n): what each graph's dominant set pays each vertex, as a share of the most that it pays."""
+    start = share * ((weights @ share[..., None])[..., 0] ** 2 + 1e-12)
+    participation = infection_immunization(weights, start / start.sum(axis=1, keepdims=True))
+    payoff = (weights @ participation[..., None])[..., 0] / np.maximum(1 - participation, 1e-6)
+    relative: Floats = payoff / np.maximum(payoff.max(axis=1, keepdims=True), 1e-9)
+    return relative
 
 
 def replicator(weights: Floats, tolerance: float = 1e-3, max_steps: int = 1000) -> Floats:
@@ -69,24 +95,24 @@ def replicator(weights: Floats, tolerance: float = 1e-3, max_steps: int = 1000) 
     return share
 
 
-def infection_immunization(weights: Floats, start: Floats, tolerance: float = 1e-3, max_steps: int = 200) -> Floats:
-    """Participation (n,) reached from `start` by Rota Bulò and Bomze's dynamics. A step costs O(n).
+def infection_immunization(weights: Floats, start: Floats, tolerance: float = 1e-2, max_steps: int = 200) -> Floats:
+    """Participation (graphs, n) reached from `start` by Rota Bulò and Bomze's dynamics. A step costs O(n) a graph.
 
     Each step moves towards the vertex that would gain most, or away from the one that loses most.
     """
-    share = start.astype(float)
-    payoff = weights @ share
+    share, graph = start.astype(float), np.arange(len(start))
+    payoff = (weights @ share[..., None])[..., 0]
     for _ in range(max_steps):
-        cohesion = share @ payoff
-        gain = payoff - cohesion
-        vertex = np.where(share > 0, np.abs(gain), gain).argmax()
-        if abs(gain[vertex]) <= tolerance * cohesion:
+        cohesion = np.vecdot(share, payoff)
+        gains = payoff - cohesion[:, None]
+        vertex = np.where(share > 0, np.abs(gains), gains).argmax(axis=1)
+        gain, held = gains[graph, vertex], share[graph, vertex]
+        if not (moving := np.abs(gain) > tolerance * cohesion).any():
             break
         # The line from `share` through the vertex: +1 reaches the vertex, `removal` takes it out.
-        removal = share[vertex] / min(share[vertex] - 1, -1e-12)
-        curvature = cohesion - 2 * payoff[vertex]
-        step = max(removal, min(1.0, -gain[vertex] / curvature)) if curvature < 0 else removal
-        share *= 1 - step
-        share[vertex] = 0 if step == removal else share[vertex] + step
-        payoff += step * (weights[vertex] - payoff)
+        removal, curvature = held / np.minimum(held - 1, -1e-12), cohesion - 2 * payoff[graph, vertex]
+        step = moving * np.where(curvature < 0, (-gain / np.minimum(curvature, -1e-12)).clip(removal, 1), removal)
+        share *= 1 - step[:, None]
+        share[graph, vertex] = np.where(step == removal, 0, share[graph, vertex] + step)
+        payoff += step[:, None] * (weights[graph, vertex] - payoff)
     return share

@@ -16,7 +16,7 @@ class Tracks:
     """In order of start and then name, so that the order of arrival changes nothing."""
 
     row: Ints  # the store's key
-    name: NDArray[np.object_]
+    name: NDArray[np.bytes_]  # in UTF-8
     zone: Ints
     camera: Ints
     start_s: Floats
@@ -33,13 +33,16 @@ class Tracks:
     def __len__(self) -> int:
         return len(self.row)
 
+    def name_of(self, track: int) -> str:
+        return bytes(self.name[track]).decode()
+
 
 @dataclass(frozen=True)
 class Signals:
     """In order of start and then name."""
 
     row: Ints
-    name: NDArray[np.object_]
+    name: NDArray[np.bytes_]  # in UTF-8
     badge: Ints
     zone: Ints
     start_s: Floats

@@ -24,6 +24,7 @@ from central.inference.metric import Views
 from central.inference.parameters import Gap, Limit, Prior, Threshold
 from central.inference.scene import Faces, Grouping
 
+OTHER_LOOK = 0.2
 DOUBLE_TRACK = 0.001  # the odds that two tracks in one frame are one person's
 
 
@@ -32,28 +33,33 @@ class Regrouper:
     views: Views
     calibration: Calibration
     together: Ints  # (n, 2) faces in one frame
-    card: Ints  # (faces,) the holder whose read the face likely made, or NOBODY, as it is for a shared card
+    card: Ints  # (faces,) the holder whose read the face likely made, or NOBODY, as it is for a card marked as shared
     absent: Floats  # (faces,) the chance that it owed a swipe and made none
     people: float  # how many the site has seen
 
     def log_odds_of_one_person(self, grouping: Grouping, gallery: Gallery, one: Ints, other: Ints) -> Floats:
         """The likelihood ratio of the two templates, times prior odds that follow from the cards that they use."""
         cosine = np.vecdot(gallery.directions[one], gallery.directions[other])
-        expected, (card, _) = gallery.reliability[one] * gallery.reliability[other], self._usual_cards(grouping)
-        by_looks = self.calibration.log_ratio(cosine, expected)
-        # One person seldom uses two cards, or comes now with their card and now without.
+        expected, (card, uses) = gallery.reliability[one] * gallery.reliability[other], self._usual_cards(grouping)
         one_card, other_card = card[one] != NOBODY, card[other] != NOBODY
-        absences = grouping.by_person(self.absent)
-        unusual = np.where(one_card, other_card | (absences[other] > 1.5), other_card & (absences[one] > 1.5))
-        prior = unusual * np.log(Prior.second_id) - np.log(self.people)
-        same = one_card & (card[one] == card[other])
-        prior[same], by_looks[same] = (
-            np.log(Prior.new_look),
-            replace(self.calibration, shares=LOOK_SHARES).log_ratio(cosine[same], expected[same]),
+        same, absences = (
+            one_card & (card[one] == card[other]),
+            grouping.by_person(np.maximum(self.absent, self.card != NOBODY)),
         )
+        # One person seldom uses two cards, or comes now with their card and now without it.
+        unusual = np.where(one_card, other_card | (absences[other] > 1.5), other_card & (absences[one] > 1.5))
+        # The more faces recur on a card, the less it says that two of them are one person's.
+        rivals = np.maximum(totals(card + 1, uses > 1.5, 1)[card[one] + 1] - 1, 1)
+        prior = np.where(same, Prior.new_look / rivals**2, np.where(unusual, Prior.second_id, 1) / self.people)
+        # Two sets that were not grouped together may well be one person's in two looks, above all on one card.
+        usual, changed = (
+            replace(self.calibration, shares=each).log_ratio(cosine, expected)
+            for each in (self.calibration.shares, LOOK_SHARES)
+        )
+        by_looks = np.where(same, changed, np.logaddexp(usual, changed + np.log(OTHER_LOOK)))
         met = grouping.person[self.together[(grouping.weight[self.together] > Threshold.sure).all(axis=1)]]
         doubled = np.isin(couple(one, other), [couple(*met.T), couple(*met.T[::-1])])
-        log_odds: Floats = by_looks + prior + doubled * np.log(DOUBLE_TRACK)
+        log_odds: Floats = by_looks + np.log(prior * np.where(doubled, DOUBLE_TRACK, 1))
         return log_odds
 
     def pair_lone_faces(self, grouping: Grouping, usable: Bools) -> Grouping:
@@ -62,7 +68,7 @@ class Regrouper:
         index, nearest, reach = np.arange(len(lone)), np.zeros(len(lone), int), Limit.strangers_in_reach
         for rows in batches(index, reach):
             first = max(rows[0] - reach, 0)
-            cosines = self.views.vectors[lone[rows]] @ self.views.vectors[lone[first : rows[-1] + reach]].T
+            cosines = self.views[lone[rows]] @ self.views[lone[first : rows[-1] + reach]].T
             cosines[rows - rows[0], rows - first] = -np.inf
             nearest[rows] = first + cosines.argmax(axis=1)
         one = index[(nearest[nearest] == index) & (index < nearest)]
@@ -89,18 +95,20 @@ class Regrouper:
         return grouping.joined(one[best], other[best])
 
     def split(self, grouping: Grouping, scores: Scores) -> Grouping:
-        """Try to part each person whose faces agree badly along their main axis, and those who swipe from the rest."""
+        """Try to part faces that agree badly along their main axis, then those with their card from the rest."""
         edge = scores.find(np.arange(len(grouping.person)), grouping.person)
-        poor = take(scores.cosine < scores.expected - 1.5 * self.calibration.spread, edge, False)
+        poor = take(scores.cosine < scores.expected - 1.2 * self.calibration.spread, edge, False)
         many = np.maximum(1.2, 0.2 * grouping.by_person())
         scattered = np.where(take(grouping.by_person(poor) > many, grouping.person, False), grouping.person, NOBODY)
         side = np.zeros(len(edge), bool)
         for faces in members(scattered, grouping.count):
             if len(faces) > 3:
-                side[faces] = _two_sides(self.views.vectors[faces])
+                side[faces] = _two_sides(self.views[faces])
         grouping = self._part(grouping, side)
-        divided = grouping.by_person(self.absent) > np.maximum(2.5, 0.2 * grouping.by_person())
-        return self._part(grouping, take(divided, grouping.person, False) & (self.absent > 0.5))
+        card, uses = self._usual_cards(grouping)
+        apart = np.maximum(self.absent, self.card != NOBODY) * (self.card != take(card, grouping.person, NOBODY))
+        divided = (uses > 1.5) & (grouping.by_person(apart) > np.maximum(2.5, 0.2 * grouping.by_person()))
+        return self._part(grouping, take(divided, grouping.person, False) & (apart > 0.5))
 
     def _part(self, grouping: Grouping, side: Bools) -> Grouping:
         """Make a new person of each one's faces on that side, unless the two sides are one person."""
@@ -142,7 +150,7 @@ def obey_comparisons(grouping: Grouping, views: Views, compared: list[tuple[int,
             # What moves is a whole person of the model's, or a single face where the split is within one.
             within = (found.person[faces] == found.person[one]) & (found.person[one] == found.person[other])
             part = np.unique(np.where(within, -1 - faces, found.person[faces]), return_inverse=True)[1]
-            leaning = totals(part, views.vectors[faces] @ (views.vectors[other] - views.vectors[one]), 0)
+            leaning = totals(part, views[faces] @ (views[other] - views[one]), 0)
             leaning[part[faces == one]], leaning[part[faces == other]] = -1, 1
             leaving = faces[leaning[part] > 0]
             grouping = grouping.with_new(leaving, np.zeros(len(leaving), int))

@@ -31,7 +31,7 @@ class IdentityDescriber:
     def describe(self, caught: Floats) -> tuple[list[IdentityResult], list[CandidateResult]]:
         timeline, people = self.assessment.stage.timeline, self.assessment.people
         credentials, tracks, number = timeline.credentials.issues, timeline.evidence.tracks, self._credential
-        salient = np.unique(self.assessment.stage.timing.pairs.read[self._plausible])
+        salient = np.flatnonzero(np.bincount(self.assessment.stage.timing.pairs.read[self._plausible]))
         attendance = salience(number[salient], self.assessment.read_observation[salient], len(credentials))
         last_seen_s = highest(timeline.credentials.of_signal, timeline.evidence.signals.end_s, len(credentials))
         swiped = np.where((timeline.reads.kind == SWIPE) & ~timeline.read_stuck, number, NOBODY)
@@ -113,7 +113,7 @@ class IdentityDescriber:
     def _confirmed_names(self) -> dict[int, str]:
         timeline = self.assessment.stage.timeline
         found = reversed(confirmed_credentials(timeline))
-        return {credential.holder: person_name(timeline.evidence.tracks.name[face]) for face, credential in found}
+        return {credential.holder: person_name(timeline.evidence.tracks.name_of(face)) for face, credential in found}
 
     @cached_property
     def _credential(self) -> Ints:

@@ -21,7 +21,7 @@ def edge_chances(slot: Ints, face: Ints, weight: Floats) -> Floats:
     chances = np.zeros(len(weight))
     kept = np.flatnonzero(weight > NEGLIGIBLE)
     if len(kept):
-        slots, faces = (np.unique(nodes[kept], return_inverse=True)[1] for nodes in (slot, face))
+        slots, faces = (_renumbered(nodes[kept]) for nodes in (slot, face))
         chances[kept] = _by_group(slots, faces, np.minimum(weight[kept], OVERWHELMING))
     return chances
 
@@ -33,19 +33,25 @@ def _by_group(slot: Ints, face: Ints, weight: Floats) -> Floats:
     (row, rows), (column, columns) = _places(group_of[:slot_count]), _places(group_of[slot_count:])
     group = group_of[slot]
     small = (rows <= MAX_EXACT_SLOTS) & (columns <= MAX_EXACT_FACES)
-    shapes, shape_of = np.unique(np.where(small, rows * 100 + columns, 0), return_inverse=True)
+    shape_of = np.where(small, rows * 100 + columns, 0)
+    shapes, shape_of = np.flatnonzero(np.bincount(shape_of)), _renumbered(shape_of)
 
     chances = np.zeros(len(weight))
     for shape, edges in zip(shapes, members(shape_of[group], len(shapes)), strict=True):
         if not shape:
             chances[edges] = _propagated(slot[edges], face[edges], weight[edges])
             continue
-        place = (np.unique(group[edges], return_inverse=True)[1], row[slot[edges]], column[face[edges]])
+        place = (_renumbered(group[edges]), row[slot[edges]], column[face[edges]])
         tables = np.zeros((place[0].max() + 1, *divmod(shape, 100)))
         tables[place] = weight[edges]
         parts = np.array_split(tables, 1 + (len(tables) << tables.shape[2]) // STATES_AT_ONCE)
         chances[edges] = np.concatenate([_exact(part) for part in parts])[place]
     return chances
+
+
+def _renumbered(numbers: Ints) -> Ints:
+    """In the same order, without gaps."""
+    return (np.cumsum(np.bincount(numbers) > 0) - 1)[numbers]
 
 
 def _places(group: Ints) -> tuple[Ints, Ints]:

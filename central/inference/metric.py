@@ -32,10 +32,25 @@ class Metric:
         return (vectors.astype(np.float32) - self.mean) @ self.whitener
 
 
-@dataclass(frozen=True)
 class Views:
-    vectors: Floats  # (faces, dimensions) of unit length under the metric
-    reliability: Floats  # (faces,) the cosine to expect with a perfect template of the same person
+    """Each face's unit vector under the metric, as a byte a value: a large site's would not fit in memory otherwise."""
+
+    def __init__(self, faces: int, dimensions: int) -> None:
+        self._codes, self._step = np.zeros((faces, dimensions), np.int8), np.zeros((faces, 1), np.float32)
+        self.reliability: Floats = np.zeros(faces)  # the cosine to expect with a perfect template of the same person
+
+    @staticmethod
+    def of(vectors: Floats, reliability: Floats) -> "Views":
+        views = Views(*vectors.shape)
+        views.put(np.arange(len(vectors)), vectors, reliability)
+        return views
+
+    def put(self, faces: Ints, vectors: Floats, reliability: Floats) -> None:
+        step = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9) / 127
+        self._codes[faces], self._step[faces], self.reliability[faces] = np.rint(vectors / step), step, reliability
+
+    def __getitem__(self, faces: Ints | int) -> Floats:
+        return np.multiply(self._codes[faces], self._step[faces], dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -46,12 +61,13 @@ class ViewModel:
     cohort: Floats  # (people, dimensions) some templates
     coefficients: Floats  # for the centred vector, the four cues, and 1
 
-    def view(self, vectors: Floats, hints: Floats) -> Views:
+    def view(self, vectors: Floats, hints: Floats) -> tuple[Floats, Floats]:
+        """Unit vectors under the metric, and their reliabilities."""
         centred = vectors.astype(np.float32) - self.metric.mean
         whitened = _normalised(centred @ self.metric.whitener)
         on_vector, on_cues, base = np.split(self.coefficients, [-5, -1])
         reliability = centred @ on_vector + _cues(centred, whitened, hints, self.cohort) @ on_cues + base
-        return Views(whitened, reliability.clip(*RELIABILITY_RANGE))
+        return whitened, reliability.clip(*RELIABILITY_RANGE)
 
 
 def plain_metric(faces: Faces) -> Metric:
@@ -71,16 +87,18 @@ def fit_views(faces: Faces, grouping: Grouping, mean: Floats, out: Views) -> Vie
     fold[fitted] = sample.person % FOLDS
     for model, own in zip(models, members(np.where(faces.usable, fold, NOBODY), FOLDS + 1), strict=True):
         for rows in batches(own, Limit.rows_at_once):
-            views = model.view(faces.vectors[rows], faces.hints(rows))
-            out.vectors[rows], out.reliability[rows] = views.vectors, views.reliability
+            out.put(rows, *model.view(faces.vectors[rows], faces.hints(rows)))
     return models[FOLDS]
 
 
-def weighted_sums(vectors: Floats, grouping: Grouping) -> Floats:
+def weighted_sums(vectors: Floats | Views, grouping: Grouping) -> Floats:
     """(people, dimensions)"""
-    face = np.flatnonzero(grouping.person != NOBODY)
-    weights = grouping.weight[face].astype(np.float32), (grouping.person[face], face)
-    sums: Floats = csr_array(weights, shape=(grouping.count, len(vectors))).tocsc() @ vectors
+    order = np.argsort(grouping.person, kind="stable")[np.count_nonzero(grouping.person == NOBODY) :]
+    sums = np.zeros((grouping.count, vectors[order[:0]].shape[1]), np.float32)
+    for faces in batches(order, Limit.rows_at_once):
+        person = grouping.person[faces]
+        weights = grouping.weight[faces].astype(np.float32), (person - person[0], np.arange(len(faces)))
+        sums[person[0] : person[-1] + 1] += csr_array(weights) @ vectors[faces]
     return sums
 
 
@@ -90,7 +108,7 @@ def _fit_folds(vectors: Floats, hints: Floats, people: Grouping, mean: Floats) -
     means: Floats = weighted_sums(vectors, people) / np.maximum(size, 1e-6)[:, None].astype(np.float32)
     # The mean of people, not of faces: a guard in half of all frames would otherwise be the average face.
     mean = np.vstack([means[size > 0], mean]).mean(axis=0)
-    variation: Floats = vectors - means[people.person]
+    variation = np.subtract(vectors, means[people.person])
     scatters = _products_without_each_fold(variation * np.sqrt(people.weight)[:, None], fold)
     freedom = np.maximum(size - 1, 0).sum()
     metrics = [Metric(mean, whitener) for whitener in _whiteners(scatters, freedom)]
@@ -144,12 +162,14 @@ def _regress_reliability(
     scale = 2 * np.sqrt(np.square(cues - middle).sum(axis=0) / count) + 1e-3
     # Among few people, the last two cues mostly say who helped to make the mean face, so they are held back.
     scale[2:] *= max(COHORT / max(people.count, 1), 1) ** 2
-    table = np.column_stack([centred, (cues - middle) / scale, np.ones(len(cues))]) * of_others[:, None]
-    table = (
-        np.column_stack([table, cosine - (np.sqrt(agreement) + cues @ prior) * of_others]) * np.sqrt(weight)[:, None]
+    residual = cosine - (np.sqrt(agreement) + cues @ prior) * of_others
+    table = np.column_stack(
+        [centred, np.column_stack([(cues - middle) / scale, np.ones(len(cues)), residual]).astype(np.float32)]
     )
+    table[:, :-1] *= of_others[:, None]
+    table *= np.sqrt(weight)[:, None]
     found = []
-    for products in _products_without_each_fold(table.astype(np.float32), people.person % FOLDS):
+    for products in _products_without_each_fold(table, people.person % FOLDS):
         ridged = products[:-1, :-1] + VIEW_RIDGE * np.eye(len(products) - 1, dtype=np.float32)
         solved = cho_solve(cho_factor(ridged), products[:-1, -1])
         solved[-5:-1] /= scale

@@ -19,6 +19,7 @@ from central.inference.arrays import (
     Bools,
     Floats,
     Ints,
+    batches,
     best_of_each,
     distinct,
     highest,
@@ -99,7 +100,7 @@ class Fitter:
     def __init__(self, scene: Scene, retime: Retime | None = None) -> None:
         self.scene, self._retime = scene, retime
         self._plain = self._metric = plain_metric(scene.faces)
-        self._views = Views(np.zeros(scene.faces.vectors.shape, np.float32), np.zeros(len(scene.faces)))
+        self._views = Views(*scene.faces.vectors.shape)
         self._view_model: ViewModel | None = None
         self._rates = Rates(scene.borrowed)
         self._repeated = np.bincount(scene.reads.holder, minlength=scene.holders) > 2
@@ -110,21 +111,30 @@ class Fitter:
         self._searched = np.zeros(len(scene.faces), bool)
         self._personal = np.zeros(scene.holders, bool)
         self._fixed = NO_FACES
+        # With faces to spare, the metric and the reliabilities need fitting only once in each stage.
+        self._is_small = scene.faces.usable.sum() < Limit.fitted_faces
 
     def try_proposals(self) -> Grouping:
         """Try a dominant set for each ID, twice if need be. A set on trial keeps only faces that made its reads."""
-        unsure, weight = np.ones(self.scene.holders, bool), self._owned
+        unsure, weight, linked = np.ones(self.scene.holders, bool), self._owned, 0.0
         for number in range(Limit.trial_rounds):
-            if number % 2 == 0:
-                weight = np.where(unsure[self.scene.pair_holder], self._propose(unsure), weight)
-            result = self.play(self.by_holder(weight), trust=TRIAL_TRUST)
-            confidence = result.ownership.confidence
-            unsure, weight = confidence < 0.5, result.posterior.owned
-            if number and (confidence[self._repeated] < Threshold.linked).sum() <= Limit.settled * self._repeated.sum():
+            weight = np.where(unsure[self.scene.pair_holder], self._propose(unsure), weight)
+            self._searched &= self.scene.by_face(unsure[self.scene.pair_holder]) > 0
+            confidence, weight, regrouper = self._try(weight, refit_views=self._is_small or not number)
+            unsure = confidence < 0.5
+            before, linked = (
+                linked,
+                (confidence[self._repeated] >= Threshold.linked).sum() / max(self._repeated.sum(), 1),
+            )
+            if number and (linked > 1 - 2 * Limit.settled or linked - before < Limit.settled < linked - 0.5):
                 break
         # The sets that found no owner may mix people, so they are dissolved.
         grouping = self.by_holder(weight * ~unsure[self.scene.pair_holder])
-        return self._regrouper(result).pair_lone_faces(grouping, self.scene.faces.usable)
+        return regrouper.pair_lone_faces(grouping, self.scene.faces.usable)
+
+    def _try(self, weight: Floats, *, refit_views: bool) -> tuple[Floats, Floats, Regrouper]:
+        result = self.play(self.by_holder(weight), trust=TRIAL_TRUST, refit_views=refit_views)
+        return result.ownership.confidence, result.posterior.owned, self._regrouper(result)
 
     def group_by_looks(self, grouping: Grouping) -> FitResult:
         """Let every face find its person, with or without an ID."""
@@ -135,7 +145,8 @@ class Fitter:
             person = without_doubles(regrouper.together, np.where(weight > 0, before.person, NOBODY), weight)
             grouping = regrouper.split(Grouping(person, weight), result.looks.scores).tidied(NO_FACES)
             grouping = regrouper.merge(regrouper.pair_lone_faces(grouping, self.scene.faces.usable))
-            result = self.play(grouping)
+            del result  # to make room
+            result = self.play(grouping, refit_views=self._is_small)
             if _changes(before, result.posterior) <= Limit.settled * len(weight) - 1:
                 break
         return result
@@ -257,7 +268,7 @@ class Fitter:
 
     def _regrouper(self, result: FitResult) -> Regrouper:
         scene, made = self.scene, result.posterior.made * self.scene.teaches
-        pair = np.flatnonzero((made > 0.5) & (result.ownership.sharers < 3)[scene.pair_holder])
+        pair = np.flatnonzero((made > 0.5) & ~scene.reads.shared[scene.pair_holder])
         pair = pair[np.argsort(scene.pair_kind[pair] == SWIPE, kind="stable")]  # a card outranks a phone
         card = np.full(len(scene.faces), NOBODY)
         card[scene.pairs.face[pair]] = scene.pair_holder[pair]
@@ -289,7 +300,9 @@ def _likeness(model: FittedModel, scores: Scores, last: Ints, traffic: Floats) -
     calibration, unscored, searched = model.calibration, np.ones(len(last)), last != NOBODY
     unscored[searched] = calibration.share_below(scores.cosine[last[searched]], scores.expected[last[searched]])
     share = np.maximum(model.passages[scores.person] - scores.own * traffic[scores.face], 0.1) / model.traffic
-    ratio = np.exp(calibration.log_ratio(scores.cosine, scores.expected))
+    ratio = np.empty(len(share))
+    for rows in batches(np.arange(len(ratio)), 8 * Limit.rows_at_once):
+        ratio[rows] = np.exp(calibration.log_ratio(scores.cosine[rows], scores.expected[rows]))
     return Likeness(scores, ratio, share, unscored, model.passages / model.traffic)
 
 

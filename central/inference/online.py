@@ -75,10 +75,11 @@ class _LiveGallery:
 
     def predict(self, timeline: Timeline, scene: Scene) -> tuple[Posterior, People]:
         """The people come with the links that these events can use, under this timeline's numbers for holders."""
-        count, faces, names = len(self._names), scene.faces, timeline.evidence.tracks.name
+        count, faces = len(self._names), scene.faces
+        names = list(map(timeline.evidence.tracks.name_of, range(len(faces))))
         *figures, passages = self._figures[:, :count]
         model = replace(self._model, gallery=Gallery(self._directions[:count], *figures), passages=passages)
-        views = model.view_model.view(faces.vectors, faces.hints(np.arange(len(faces))))
+        views = Views.of(*model.view_model.view(faces.vectors, faces.hints(np.arange(len(faces)))))
         swiped = [
             replace(link, credential=credential)
             for credential in timeline.credentials.issues
@@ -98,7 +99,7 @@ class _LiveGallery:
     def _remember(self, track: str, views: Views, face: int) -> None:
         if (person := len(self._names)) < len(self._directions):
             reliability = views.reliability[face]
-            self._directions[person] = views.vectors[face]
+            self._directions[person] = views[face]
             # Its share of the traffic comes out of that of people never seen, which must not run out.
             room = self._model.traffic - self._figures[3].sum()
             self._figures[:, person] = 1, reliability, 1 - reliability**2, min(1, room / 64)

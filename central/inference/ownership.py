@@ -75,7 +75,7 @@ def decide_ownership(scene: Scene, claims: Claims, grouping: Grouping) -> Owners
     uses = np.maximum(take(claims.uses, claims.find(holder, who), 0), 1)
     # Good and Turing's estimate: a shared card's next user is new as often as its users so far were seen only once.
     all_uses = np.maximum(totals(claims.holder, claims.uses, count), _reads_with_faces(scene))
-    others = np.maximum(all_uses - totals(holder, uses, count) - 1, 0)  # without the one that is being judged
+    others = np.maximum(all_uses - totals(holder, uses, count) - (sharers > 2), 0)  # less the one being judged
     known = np.where(sharers > 0, 1 - (others + 0.1) / (all_uses + 1), confidence)
     users = CardUsers(holder, who, np.maximum(known, confidence)[holder] * uses / totals(holder, uses, count)[holder])
     owns = np.isin(couple(holder, who), owning)

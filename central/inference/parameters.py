@@ -33,7 +33,8 @@ class Threshold:
     """Where a chance becomes a decision. The one for alerts follows from the site's `false_per_1000`."""
 
     linked = 0.95  # an ID's chance of its person. Raising this or the next trades recall for precision.
-    sure = 0.9  # a track's chance of its person or ID, and an alert's chance of a stranger for it to be `high`
+    sure = 0.9  # a track's chance of its person or ID, and a `low` alert's chance
+    high = 0.8  # an alert's chance that it is right and that its face is a stranger's, for it to be `high`
     colleague = 0.99  # that someone who did not swipe has an ID, for the alert to be `low`
     # The log odds from which a holder keeps a card, however long someone else uses it afterwards.
     established = 9.0
@@ -58,7 +59,7 @@ class Limit:
 
     delay_s = 900  # between a reader's clock and its camera's
     trial_rounds, open_rounds = 4, 6
-    settled = 0.01  # rounds end once less than this share of faces change
+    settled = 0.015  # rounds end once less than this share of faces change
     fitted_faces = 24_000  # from which the metric and the calibration are estimated
     nearest = 4  # people who are scored for a face that no swipe explains
     strangers_in_reach = 1024  # before and after each lone face, among whom its like is looked for

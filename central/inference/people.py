@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from central.inference.arrays import NOBODY, Bools, Floats, Ints, best_of_each, join, take
+from central.inference.arrays import NOBODY, Bools, Floats, Ints, Texts, best_of_each, join, take
 from central.inference.association import Posterior
 from central.inference.credentials import Credential
 from central.inference.evidence import SWIPE
@@ -98,14 +98,14 @@ def give_ids(timeline: Timeline, pairs: Pairs, posterior: Posterior, people: Peo
     return given, sure
 
 
-def name_tracks(timeline: Timeline, posterior: Posterior, people: People, lasting: Bools) -> list[str | None]:
+def name_tracks(timeline: Timeline, posterior: Posterior, people: People, lasting: Bools) -> Texts:
     """Each track's person. Where consent is needed, one who is not `lasting` is a new person each day."""
     tracks, policy, taken = timeline.evidence.tracks, timeline.policy, set(people.names)
     sure = np.where(posterior.confidence >= Threshold.sure, posterior.person, NOBODY)
-    names: list[str | None] = take(np.array(people.names, object), sure, None).tolist()
+    names = take(np.array(people.names, object), sure, None)
     # A face of nobody known is a person by itself, even if a person that it has left was named after it.
     for face in np.flatnonzero((sure == NOBODY) & (tracks.model != NOBODY)).tolist():
-        name = person_name(tracks.name[face])
+        name = person_name(tracks.name_of(face))
         names[face] = person_name(name) if name in taken else name
     if policy.privacy.learn == "listed":
         for face in np.flatnonzero(~lasting & (tracks.model != NOBODY)).tolist():

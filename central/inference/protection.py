@@ -28,7 +28,7 @@ def caught_by_face(result: FitResult, links: Sequence[Link], holders: int, thres
     faces = spread_out(np.flatnonzero(result.views.reliability > 0), TRIED_FACES)
     known, borrowed = totals(users.holder, users.share, holders), model.rates.borrowed
     by_user, other = np.zeros((holders, len(faces))), np.ones((holders, len(faces)), bool)
-    cosine = model.gallery.directions[users.person] @ result.views.vectors[faces].T
+    cosine = model.gallery.directions[users.person] @ result.views[faces].T
     expected = np.outer(model.gallery.reliability[users.person], result.views.reliability[faces])
     ratio = np.exp(model.calibration.log_ratio(cosine.ravel(), expected.ravel())).reshape(cosine.shape)
     np.add.at(by_user, users.holder, users.share[:, None] * ratio)

@@ -8,27 +8,31 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from central.alert_kinds import AlertKind, Severity
 
 if TYPE_CHECKING:  # readers of results start faster without numpy
-    from central.inference.arrays import Floats, Ints
+    from central.inference.arrays import Bools, Floats, Ints, Texts
 
 IdentityState = Literal["linked", "shared", "ambiguous", "learning", "unlisted"]
 
 
-class TrackResult(NamedTuple):
-    track: int
-    observation: str
-    person: str | None
-    badge: str | None
-    confidence: float | None
-    entered_s: float | None = None  # None: did not come in
+class TrackResults(NamedTuple):
+    """Columns, in order of the first. A missing number is NaN, or -1 for a row."""
+
+    track: Ints
+    observation: Texts
+    person: Texts
+    badge: Texts
+    confidence: Floats
+    entered_s: Floats  # missing for someone who did not come in
 
 
-class SwipeResult(NamedTuple):
-    signal: int
-    observation: str
-    track: int | None
-    confidence: float | None
-    verified: bool = False  # a face was seen, and is that of someone who may use the card
-    delay_s: float = 0.0  # from this swipe to the time at which its face is due
+class SwipeResults(NamedTuple):
+    """Columns, as in TrackResults."""
+
+    signal: Ints
+    observation: Texts
+    track: Ints
+    confidence: Floats
+    verified: Bools  # a face was seen, and is that of someone who may use the card
+    delay_s: Floats  # from this swipe to the time at which its face is due
 
 
 class ProposedAlert(NamedTuple):
@@ -60,6 +64,7 @@ class Proposals:
     judged: Ints  # the rows of those tracks, in order
     chance: Floats  # as in Entitlement, for each of them
     signal: Ints  # likewise, with -1 for none
+    threshold: float  # the chance from which a wrong face is proposed
 
     def entitlement(self, track: int) -> Entitlement | None:
         """None where the record is incomplete, a clock is in doubt, or the track was not looked at."""
@@ -71,8 +76,8 @@ class Proposals:
 
 @dataclass(frozen=True)
 class EventResults:
-    tracks: list[TrackResult]
-    swipes: list[SwipeResult]
+    tracks: TrackResults
+    swipes: SwipeResults
     proposals: Proposals
 
 

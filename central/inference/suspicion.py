@@ -38,6 +38,7 @@ class Suspicion:
     counted: Floats  # (tracks,) the chance for the likeliest, that one of them came with no swipe
     visit: Ints  # (tracks,) shared by the pieces of one person's visit to a door, and by two cameras' views of it
     entered: Bools
+    repeated: Bools  # a stranger who stays in view, and has been reported
 
 
 def suspect(timeline: Timeline, timing: Timing, scene: Scene, posterior: Posterior, people: People) -> Suspicion:
@@ -48,7 +49,8 @@ def suspect(timeline: Timeline, timing: Timing, scene: Scene, posterior: Posteri
     rightful = swiped - scene.by_face(wrong * (kind == SWIPE))
     # Someone whose card was refused stayed outside, unless they were seen to cross the line.
     turned_away = np.minimum(scene.by_face(posterior.made * (kind == REFUSED)), 1) * ~tracks.crossed * (1 - swiped)
-    in_view = _in_view(scene, posterior, people, swiped < 0.5)
+    staff = np.isin(posterior.person, [link.person for link in people.links])
+    in_view = _in_view(scene, posterior, people, staff, swiped < 0.5)
     entering = pairs.entering * ~in_view
 
     person = np.where(posterior.confidence >= Threshold.sure, posterior.person, NOBODY)
@@ -62,13 +64,12 @@ def suspect(timeline: Timeline, timing: Timing, scene: Scene, posterior: Posteri
     blame = np.minimum(scene.by_face(wrong) + unswiped, np.minimum(owing, 1 - rightful))
     unswiped = np.minimum(unswiped, blame)
     entered = tracks.entering & (np.maximum(entering, swiped) - turned_away > 0.5)
-    return Suspicion(wrong, blame, unswiped, *_counted(timeline, blame, unswiped), visit, entered)
+    return Suspicion(wrong, blame, unswiped, *_counted(timeline, blame, unswiped), visit, entered, in_view & ~staff)
 
 
-def _in_view(scene: Scene, posterior: Posterior, people: People, unswiped: Bools) -> Bools:
+def _in_view(scene: Scene, posterior: Posterior, people: People, staff: Bools, unswiped: Bools) -> Bools:
     """Who stays in view without coming in. A stay excuses all of a colleague's sightings, and a stranger's repeats."""
     person, stay = posterior.person, stays(scene.faces, posterior.person, unswiped)
-    staff = np.isin(person, [link.person for link in people.links])
     repeated = stay != NOBODY
     repeated[firsts(stay)] &= staff[firsts(stay)]
     usual = take(np.array(people.stay_in_view, bool), person, False) & staff & (scene.faces.place != NOBODY)

@@ -1,6 +1,7 @@
 """Write conclusions to the store, in short transactions so that ingest goes on, and only where they differ."""
 
 import io
+import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,16 +10,19 @@ from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
+from central.inference.arrays import NOBODY, batches
 from central.inference.batch import Conclusions, SiteModel
 from central.inference.metric import Metric
-from central.inference.results import DoorResult, EventResults, IdentityResult, SwipeResult, TrackResult
+from central.inference.results import DoorResult, EventResults, IdentityResult, SwipeResults, TrackResults
 from central.store.alert_records import record_alerts
 from central.store.database import counter, transaction
-from central.store.lists import among, listed
+from central.store.lists import among
 
 # Raising it writes each page of an index fewer times, and keeps ingest waiting for longer.
 ROWS_A_TRANSACTION = 20_000
+CACHE_KB = 64_000  # holds a large site's indexes of people and IDs, into which rows go in no order
 SITE = ""  # the key of the site's model in `knowledge`, beside each descriptor model's metric under its name
 Known = TypeVar("Known")
 
@@ -48,6 +52,7 @@ class Snapshot:
 
 
 def save_conclusions(db: sqlite3.Connection, snapshot: Snapshot, conclusions: Conclusions, now_s: float) -> None:
+    db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
     _save_events(db, snapshot, conclusions.events)
     site = conclusions.site_model
     knowledge = {SITE: site} | {name: model.view_model.metric for name, model, _ in site.models}
@@ -68,10 +73,6 @@ def save_live_results(db: sqlite3.Connection, snapshot: Snapshot, results: Event
     _save_events(db, snapshot, results)
     with snapshot.writing(db):
         record_alerts(db, results.proposals, now_s, snapshot.revision, rebuilt=False)
-
-
-def knowledge_version(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT value FROM counters WHERE name = 'rebuilds'").fetchone()[0])
 
 
 def load_site_model(db: sqlite3.Connection) -> SiteModel | None:
@@ -95,25 +96,33 @@ def _save_events(db: sqlite3.Connection, snapshot: Snapshot, results: EventResul
     """Events that retention has removed meanwhile are passed over."""
     put_track = "SELECT id, ?2, ?3, ?4, ?5, ?6 FROM tracks WHERE id = ?1"
     put_swipe = "SELECT id, ?2, (SELECT id FROM tracks WHERE id = ?3), ?4, ?5, ?6 FROM signals WHERE id = ?1"
-    _save_changed(db, snapshot, "track_verdicts", TrackResult._fields, put_track, results.tracks)
-    _save_changed(db, snapshot, "swipe_verdicts", SwipeResult._fields, put_swipe, results.swipes)
+    _save_changed(db, snapshot, "track_verdicts", put_track, results.tracks)
+    _save_changed(db, snapshot, "swipe_verdicts", put_swipe, results.swipes)
 
 
 def _save_changed(
-    db: sqlite3.Connection, snapshot: Snapshot, table: str, fields: Sequence[str], values: str, rows: Sequence[Any]
+    db: sqlite3.Connection, snapshot: Snapshot, table: str, values: str, columns: TrackResults | SwipeResults
 ) -> None:
-    """The first field is the table's key."""
-    columns, rows = ", ".join(fields), sorted(rows)
-    for first in range(0, len(rows), ROWS_A_TRANSACTION):
-        part = rows[first : first + ROWS_A_TRANSACTION]
+    """The first column is the table's key."""
+    names, key = ", ".join(columns._fields), columns._fields[0]
+    for part in batches(np.arange(len(columns[0])), ROWS_A_TRANSACTION):
         stored = db.execute(
-            f"SELECT {columns} FROM {table} WHERE {fields[0]} {among()}", (listed(row[0] for row in part),)
+            f"SELECT {names} FROM {table} WHERE {key} {among()}", (json.dumps(columns[0][part].tolist()),)
         )
         stored.row_factory = None
         same = set(stored)
-        if changed := [row for row in part if row not in same]:
+        rows = zip(*(_with_nulls(column[part]) for column in columns), strict=True)
+        if changed := [row for row in rows if row not in same]:
             with snapshot.writing(db):
-                db.executemany(f"INSERT OR REPLACE INTO {table} ({columns}) {values}", changed)
+                db.executemany(f"INSERT OR REPLACE INTO {table} ({names}) {values}", changed)
+
+
+def _with_nulls(column: NDArray[Any]) -> list[Any]:
+    if column.dtype.kind == "b":
+        column = column.astype(int)  # which sqlite3 binds much faster
+    missing = np.isnan(column) if column.dtype.kind == "f" else column == NOBODY
+    values: list[Any] = np.where(missing, np.array(None), column).tolist()
+    return values
 
 
 def _save_identities(db: sqlite3.Connection, conclusions: Conclusions) -> None:

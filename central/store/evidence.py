@@ -4,7 +4,7 @@ import json
 import math
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +22,10 @@ Window = tuple[str, float, float]  # a zone, and the earliest and latest start
 Places = Callable[[Sequence[int]], Ints]  # from tracks' rows to their places in the evidence
 EventTable = Literal["tracks", "signals"]
 
-ROWS_AT_ONCE = 8192
+ROWS_AT_ONCE = 2048
 EVENT_COLUMNS: dict[str, tuple[str, type]] = {
     "row": ("t.id", int),
-    "name": ("name", object),
+    "name": ("CAST(name AS BLOB)", bytes),
     "zone": ("zone", object),
     "start_s": ("start_s", float),
     "end_s": ("end_s", float),
@@ -82,7 +82,7 @@ def load_evidence(
     given = [row for row, packed in enumerate(track["path"]) if packed and len(packed) == path[0].nbytes]
     path[given] = np.frombuffer(b"".join(track["path"][given]), "<f2").reshape(-1, 6)
     tracks = Tracks(
-        **{key: track[key].copy() for key in TRACK_COLUMNS.keys() - {"zone", "camera", "path", "model"}},
+        **{key: track[key] for key in TRACK_COLUMNS.keys() - {"zone", "camera", "path", "model"}},
         zone=zone[camera],
         camera=camera,
         path=path,
@@ -90,7 +90,7 @@ def load_evidence(
         retained=np.isin(np.arange(len(model)), retained),
     )
     signals = Signals(
-        **{key: signal[key].copy() for key in ("row", "name", "start_s", "end_s", "kind")},
+        **{key: signal[key] for key in ("row", "name", "start_s", "end_s", "kind")},
         badge=_numbers(signal["badge"], badges),
         zone=_numbers(signal["zone"], zones),
     )
@@ -132,6 +132,10 @@ def newest_row(db: sqlite3.Connection, table: EventTable) -> int:
     return int(db.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()[0])
 
 
+def signals_since(db: sqlite3.Connection, row: int) -> int:
+    return int(db.execute("SELECT count(*) FROM signals WHERE id > ?", (row,)).fetchone()[0])
+
+
 def arrivals(db: sqlite3.Connection, table: EventTable, after_row: int, most: int) -> list[Arrival]:
     """The events stored after that row, newest first."""
     camera = "camera" if table == "tracks" else "NULL"
@@ -163,19 +167,21 @@ def _in_windows(table: str) -> str:
 
 def _read(
     db: sqlite3.Connection, columns: Mapping[str, tuple[str, type]], source: str, windows: Sequence[Window] | None
-) -> NDArray[np.void]:
-    """A table in order of start and name. Repeated texts are kept once: a large site has millions."""
-    layout = np.dtype([(name, kind) for name, (_, kind) in columns.items()])
+) -> dict[str, NDArray[Any]]:
+    """Whole columns, in order of start and name. Repeated texts are kept once: a large site has millions."""
     query = f"SELECT {', '.join(sql for sql, _ in columns.values())} FROM {source}"
-    cursor, parts = db.execute(query, {"windows": json.dumps(windows)}), [np.zeros(0, layout)]
+    cursor = db.execute(query, {"windows": json.dumps(windows)})
     cursor.row_factory = None
+    parts: dict[str, list[NDArray[Any]]] = {name: [np.zeros(0, kind)] for name, (_, kind) in columns.items()}
     texts: dict[str, str] = {}
     while rows := cursor.fetchmany(ROWS_AT_ONCE):
-        parts.append(part := np.array(rows, layout))
-        for name in {"zone", "camera", "model", "badge"} & columns.keys():
-            part[name] = list(map(texts.setdefault, part[name], part[name]))
-    table = np.concatenate(parts)
-    return table[np.lexsort((table["name"].astype(str), table["start_s"]))]
+        for (name, (_, kind)), values in zip(columns.items(), zip(*rows, strict=True), strict=True):
+            parts[name].append(
+                np.array(list(map(texts.setdefault, values, values)) if kind is object else values, kind)
+            )
+    table = {name: np.concatenate(parts.pop(name)) for name in columns}
+    order = np.lexsort((table["name"], table["start_s"]))
+    return {name: column[order] for name, column in table.items()}
 
 
 def _numbers(values: Iterable[str | None], names: Sequence[str]) -> Ints:
@@ -192,6 +198,7 @@ def _vectors(db: sqlite3.Connection, model: Ints, places: Places, among: str | N
     tables: dict[tuple[int, int], Floats] = {}  # for each model and size
     sound = np.zeros(len(model), int)  # the size of each vector that may be sound
     cursor = db.execute(f"SELECT track, vector FROM vectors WHERE {_among(among)}", {"tracks": among})
+    cursor.row_factory = None
     while rows := cursor.fetchmany(ROWS_AT_ONCE):
         place, packed = places([row[0] for row in rows]), np.array([row[1] for row in rows], object)
         size = np.fromiter(map(len, packed), int) * (take(model, place, NOBODY) != NOBODY)

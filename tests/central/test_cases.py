@@ -7,11 +7,13 @@ import msgspec
 import numpy as np
 import pytest
 
+from central.aggregation.aggregator import rebuild
 from central.config.policy import Alerting, Privacy
 from central.store.database import open_store
+from central.store.events import store_events
 from central.store.marks import put_mark
 from central.store.rebuilds import read_doors, rebuild_warnings
-from protocol.messages import NO_CARD, Signal, Track
+from protocol.messages import NO_CARD, Coverage, Signal, Track
 from tests.central.world import POLICY, World, alerts, badge, correct, identity, links, owned, persons
 
 DAY_S = 86_400
@@ -186,6 +188,25 @@ def test_a_clock_that_is_too_far_off_accuses_nobody_and_says_so(db, from_day):
     assert alerts(db).keys() <= {track.name for track in thieves[: max(from_day - 2, 0)]}
     assert bool(alerts(db)) == bool(from_day)
     assert north(db).blinded and "clocks" in north(db).fault and north(db).withheld > 30
+
+
+@pytest.mark.parametrize("off_s", [1500, 3 * 3600])
+def test_short_clips_that_no_swipe_comes_near_accuse_nobody(db, off_s):
+    world, clips = World(), []
+    for day in range(4):
+        world.now_s = world.start_s + day * DAY_S
+        clips.append(
+            Coverage(
+                source="camera", role="camera", zones=("north",), since_s=world.now_s - 5, until_s=world.now_s + 200
+            )
+        )
+        for person in range(12):
+            world.enter(person)
+            world.now_s -= 85
+    change_swipes(world, lambda time_s: (time_s + off_s,) * 2)
+    store_events(db, "box", [*world.events, *clips, world.coverage(world.now_s + DAY_S)[1]], 0)
+    rebuild(db, POLICY, world.now_s, whole=True)
+    assert (alerts(db), north(db).blinded, north(db).withheld) == ({}, True, 47)
 
 
 def test_a_stuck_reader_hides_no_theft_and_says_so(db, world):

@@ -1,14 +1,18 @@
 """Event by event, between rebuilds."""
 
 import time
+from dataclasses import replace
 
+import msgspec
 import pytest
 
 from central.aggregation.aggregator import Aggregator, is_current, rebuild
 from central.aggregation.live import LiveClassification
+from central.config.policy import Privacy
 from central.store.conclusions import OutdatedError, Snapshot
 from central.store.database import mark_decided
 from central.store.events import store_events
+from central.store.rebuilds import rebuild_warnings
 from tests.central.world import POLICY, World, alerts, badge, links
 
 
@@ -52,6 +56,86 @@ def test_live_judging_and_a_rebuild_agree(db, site):
     rebuild(db, POLICY, world.now_s)
     assert (links(db), alerts(db)) == judged
     assert len(judged[1]) == 6
+
+
+def test_a_new_door_reports_a_tailgater_behind_its_first_swipe_from_a_push_that_vouches_for_little(db):
+    world, live = World(), LiveClassification(db, POLICY)
+    swipe = world.swipe(badge(1), world.now_s)
+    world.face(1, world.now_s + 2)
+    world.face(60, world.now_s + 5)
+    pushed = msgspec.structs.replace(world.coverage(swipe.end_s + 20)[1], since_s=swipe.start_s - 20)
+    store_events(db, "box", [*world.events, world.coverage(swipe.end_s + 60)[0], pushed], 0)
+    live.step(world.now_s + 60)
+    assert list(alerts(db).values()) == [("tailgate", None, "high")]
+
+
+def test_a_new_door_reports_a_lone_walker_before_any_swipe(db):
+    world, live = World(), LiveClassification(db, POLICY)
+    [walker] = world.enter(60, cards={60: None})
+    world.store(db)
+    live.step(world.now_s)
+    assert alerts(db) == {walker.name: ("unbadged", None, "medium")}
+
+
+def test_two_strangers_on_one_stolen_swipe_who_close_in_turn_are_one_wrong_face_and_one_tailgater(db, site):
+    world, live = site
+    world.swipe(badge(1), world.now_s - 1)
+    tracks = [world.face(60, world.now_s), world.face(61, world.now_s + 0.6)]
+    for until_s in range(1, 30):
+        store_events(db, "box", [*world.events, *world.coverage(tracks[1].end_s + until_s / 4)], 0)
+        live.step(world.now_s)
+    assert sorted(kind for kind, _, _ in alerts(db).values()) == ["tailgate", "wrong-face"]
+
+
+def test_the_alerts_in_a_backlog_of_swipes_wait_for_the_rebuild_that_knows_them(db):
+    world, live = World().routine(), LiveClassification(db, POLICY)
+    _, behind = world.enter(1, 60, cards={60: None})
+    world.store(db)
+    live.step(world.now_s)
+    assert alerts(db) == {}
+    rebuild(db, POLICY, world.now_s)
+    assert list(alerts(db)) == [behind.name]
+
+
+def test_a_clock_that_steps_is_followed_before_any_rebuild(db, site):
+    world, live = site
+    world.delay_s = 230
+    world.now_s += 300
+    for person in (1, 2, 3, 4, 5, 6):
+        world.enter(person)
+        world.now_s += 13 * person
+    [thief] = world.enter(60, cards={60: badge(7)})
+    world.store(db)
+    live.step(world.now_s)
+    assert list(alerts(db)) == [thief.name]
+
+
+def test_a_withdrawn_consent_ends_live_links_at_once_whatever_was_learned(db):
+    world, listed = World().routine(), replace(POLICY, privacy=Privacy(learn="listed"))
+    db.executemany("INSERT INTO consents (badge, since_s) VALUES (?, 0)", [(badge(1),), (badge(2),)])
+    world.conclude(db, listed)
+    live = LiveClassification(db, listed)
+    live.step(world.now_s)
+    db.execute("UPDATE consents SET until_s = ? WHERE badge = ?", (world.now_s - 1, badge(1)))
+    mark_decided(db)
+    world.now_s += 1000
+    tracks = [*world.enter(1), *world.enter(2)]
+    world.store(db)
+    live.step(world.now_s)
+    assert [links(db).get(track.name) for track in tracks] == [None, badge(2)]
+
+
+def test_a_failing_rebuild_is_a_warning_until_one_succeeds(db, tmp_path):
+    world = World().routine()
+    world.store(db)
+    db.execute("CREATE TRIGGER fails BEFORE INSERT ON identities BEGIN SELECT raise(ABORT, 'broken'); END")
+    with Aggregator(tmp_path / "state", POLICY) as aggregator:
+        while not rebuild_warnings(db):
+            aggregator.step(world.now_s)
+            time.sleep(0.05)
+    db.execute("DROP TRIGGER fails")
+    world.conclude(db)
+    assert rebuild_warnings(db) == []
 
 
 def test_knowledge_in_another_layout_is_passed_over(db, site):

@@ -32,7 +32,7 @@ def test_a_dominant_set_of_an_unweighted_graph_is_a_maximal_clique(seed, dynamic
     if dynamics == "replicator":
         share = replicator(weights, 1e-14, 100_000)
     else:
-        share = infection_immunization(weights, np.full(10, 0.1), 1e-9, 5000)
+        share = infection_immunization(weights[None], np.full((1, 10), 0.1), 1e-9, 5000)[0]
     clique = np.flatnonzero(share > 0.02).tolist()
     assert share.sum() == pytest.approx(1)
     assert is_clique(graph, clique)
@@ -97,7 +97,7 @@ def faces_of(vectors, covered=None):
 
 
 def fitted_views(faces, grouping):
-    views = Views(np.zeros_like(faces.vectors), np.zeros(len(faces)))
+    views = Views(*faces.vectors.shape)
     fit_views(faces, grouping, plain_metric(faces).mean, views)
     return views
 
@@ -118,7 +118,7 @@ def test_a_face_is_scored_against_a_template_without_it(people):
     for person, cosine in zip((0, 5), scores.cosine, strict=True):
         others = (grouping.person == person) & (np.arange(200) != 3)
         assert cosine == pytest.approx(
-            unit(grouping.weight[others] @ views.vectors[others]) @ views.vectors[3], abs=1e-4
+            unit(grouping.weight[others] @ views[np.flatnonzero(others)]) @ views[3], abs=1e-3
         )
 
 
@@ -128,7 +128,7 @@ def test_the_site_metric_sees_through_lighting(people):
     def recognised(views):
         return (nearest_people(views, np.arange(200), Gallery.of(views, grouping))[:, 0] == grouping.person).mean()
 
-    assert recognised(Views(unit(plain_metric(faces).project(faces.vectors)), np.ones(200))) < 0.5
+    assert recognised(Views.of(unit(plain_metric(faces).project(faces.vectors)), np.ones(200))) < 0.5
     assert recognised(fitted_views(faces, grouping)) > 0.9
 
 
@@ -165,6 +165,6 @@ def test_calibration_finds_the_even_point_of_any_scale_of_scores(expected, sprea
 )
 def test_two_sets_of_faces_need_be_less_alike_to_be_one_person_if_they_use_one_card(cosine, cards, same):
     vectors = np.repeat([[1, 0], [cosine, np.sqrt(1 - cosine**2)]], 5, axis=0).astype(np.float32)
-    views, grouping = Views(vectors, np.full(10, 0.8)), Grouping(np.arange(10) // 5, np.ones(10))
+    views, grouping = Views.of(vectors, np.full(10, 0.8)), Grouping(np.arange(10) // 5, np.ones(10))
     rule = Regrouper(views, calibration_at(0.7, 0.08), np.zeros((0, 2), int), np.repeat(cards, 5), np.zeros(10), 200)
     assert (rule.merge(grouping).count == 1) == same
