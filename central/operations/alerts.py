@@ -22,8 +22,8 @@ from central.store.rebuilds import read_doors
 from central.store.reviews import AlertFilter, AlertKeys, Status
 
 MOST_BYSTANDERS = 24
-# Alerts are grouped among this many of the latest, for each page. Raising it joins older ones, and slows the inbox.
-GROUPED_A_PAGE = 2_000
+# Grouping reads this many alerts beyond those that fill the page. Raising it joins older ones, and slows the inbox.
+LOOK_BACK = 2_000
 
 
 @dataclass(frozen=True)
@@ -183,7 +183,13 @@ def views(context: AuditContext, names: Iterable[str]) -> list[AlertView]:
 
 def _groups(context: AuditContext, search: AlertSearch, page: int) -> Iterable[list[AlertKeys]]:
     """Latest first. An alert goes with its incident if that has others, and otherwise with its stranger."""
-    found = list(islice(matching(context, search), page * GROUPED_A_PAGE))
+    alerts, found, subjects = matching(context, search), [], set()
+    for keys in alerts:
+        found.append(keys)
+        subjects.add(keys.incident if keys.incident != keys.name else keys.stranger or keys.name)
+        if len(subjects) > 2 * page * PAGE_ROWS:  # an incident may count twice, once for its first alert
+            break
+    found += islice(alerts, LOOK_BACK)
     sizes = Counter(keys.incident for keys in found)
     groups = defaultdict(list)
     for keys in found:

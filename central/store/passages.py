@@ -122,7 +122,7 @@ def comparable_faces(
     """The passage's model, and its vector followed by other people's of that model, if it has a vector.
 
     The others are each holder's best faces, whoever swiped this person's card, and the faces with no ID that are
-    nearest in time, within `day` if one is given. Those that an operator has compared with this one are left out.
+    nearest in time, within `day` if one is given. People whom an operator has compared with this face are left out.
     """
     query = "SELECT model, vector FROM tracks JOIN vectors ON track = id WHERE id = ?"
     if not (own := db.execute(query, (passage.row,)).fetchone()):
@@ -139,11 +139,13 @@ def comparable_faces(
                 WHERE state = 'linked' AND rank <= :pool / (SELECT count(*) FROM identities)
                 UNION SELECT track FROM signals JOIN swipe_verdicts ON signal = id WHERE badge = :badge
                 UNION SELECT * FROM ({earlier} DESC LIMIT :pool / 2) UNION SELECT * FROM ({later} LIMIT :pool / 2)
-                EXCEPT SELECT iif(track = :row, other_track, track) FROM corrections
-                    WHERE :row IN (track, other_track) AND undone_s IS NULL)
+            ), answered (id) AS (
+                SELECT :row UNION SELECT iif(track = :row, other_track, track) FROM corrections
+                WHERE :row IN (track, other_track) AND other_track NOT NULL AND undone_s IS NULL)
             SELECT id, person, vector FROM pool CROSS JOIN tracks USING (id) CROSS JOIN vectors ON vectors.track = id
-            LEFT JOIN track_verdicts AS verdict ON verdict.track = id WHERE id != :row AND model = :model
-            AND length(vector) = length(:vector) AND coalesce(person != :person, TRUE)""",
+            LEFT JOIN track_verdicts AS verdict ON verdict.track = id
+            WHERE model = :model AND length(vector) = length(:vector) AND id NOT IN answered
+            AND (person IN (SELECT person FROM track_verdicts WHERE track IN answered)) IS NOT TRUE""",
         passage._asdict() | dict(own, pool=pool, since_s=day and day[0], until_s=day and day[1]),
     )
     return own["model"], [FaceVector(passage.row, passage.person, own["vector"]), *(FaceVector(*row) for row in rows)]

@@ -154,6 +154,14 @@ def test_a_stranger_is_compared_with_other_days_only_under_an_alert(staged):
     assert set(similar()[:2]) == {again.name, yesterday.name}
 
 
+def test_a_person_who_was_called_different_is_not_offered_again(staged):
+    api, address = api_of(staged), f"/api/v1/track?track={staged.theft.name}"
+    first, second, *_ = api.get(address).json()["similar"]
+    api.post("/api/v1/corrections", json={"kind": "split", "track": staged.theft.name, "other_track": first["track"]})
+    offered = [face["id"] for face in api.get(address).json()["similar"]]
+    assert (first["id"] in offered, second["id"] in offered) == (False, True)
+
+
 def test_a_mark_ends_when_it_is_lifted_or_the_card_is_reissued(app, lobby):
     lobby.roster("4711", "Holder A")
     period = BadgePeriod("4711")
