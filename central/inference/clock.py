@@ -17,6 +17,7 @@ STEP_S, SPREAD_S = 2.0, 1.5
 UNMET = 0.4
 # What a face counts for at a linked ID's swipe, if it is the owner's or a stranger's. A colleague's counts for nothing.
 OWNER_WEIGHT, STRANGER_WEIGHT = 20.0, 0.02
+FEW, LEAST_GAIN = 24, 0.15  # a clock in step gains about 0.5 in log odds from each passage, or more
 STRANGER = -2
 ENDS, SWIPES_AT_ONCE = 64, 1024
 
@@ -32,7 +33,8 @@ class Stream:
     due: Bools  # (swipes,) its face should be found at some delay
     filmed: Callable[[Floats], Bools]
     face_s: Floats
-    weight: Floats  # (faces,) the chance that it came in, over the faces a second around it
+    entering: Floats  # (faces,) the chance that it came in
+    crowding: Floats  # (faces,) how many faces a second pass around it
     person: Ints  # (faces,) STRANGER for a face that has no ID, NOBODY where there is no face to tell by
 
     def log_ratios(self, rows: Ints, delays_s: Floats) -> Floats:
@@ -43,7 +45,7 @@ class Stream:
         row, face = ranges(*np.searchsorted(self.face_s, (first_s, first_s + width * STEP_S)))
         owner, person = self.owner[rows][row], self.person[face]
         fits = np.where(person == owner, OWNER_WEIGHT, STRANGER_WEIGHT * (person == STRANGER))
-        weight = self.weight[face] * np.where((owner == NOBODY) | (person == NOBODY), 1, fits)
+        weight = self.entering[face] / self.crowding[face] * np.where((owner == NOBODY) | (person == NOBODY), 1, fits)
         column = np.minimum((self.face_s[face] - first_s[row]) // STEP_S, width - 1).astype(int)
         table = totals(row * width + column, weight, len(rows) * width).reshape(-1, width)
         ratio = UNMET + (1 - UNMET) / STEP_S * gaussian_filter1d(table, spread, mode="constant")[:, margin:-margin]
@@ -61,19 +63,23 @@ def follow_delay(stream: Stream, known: tuple[float, bool] | None) -> tuple[Floa
     lost = len(delays_s)
     if known:
         scores = _surely(steps if known[1] else lost, lost + 1)
-    else:  # small delays are likelier; and where many faces and swipes never meet, the clock is likelier wrong
-        doubt = max(Prior.clock_step - 0.5 * min(len(stream.swipe_s), len(stream.face_s)), -Prior.clock_drift)
-        scores = np.append(-np.log1p((delays_s / 5) ** 2), -doubt)
+    else:  # small delays are likelier
+        scores = np.append(-np.log1p((delays_s / 5) ** 2), -Prior.clock_step)
     path = np.zeros(len(stream.swipe_s), int)
     # The first and the last swipes are always searched, and those between only where the delay is not steady.
     cuts = np.linspace(ENDS, len(path) - ENDS, (2 + len(path) // SWIPES_AT_ONCE) * (len(path) > 4 * ENDS), dtype=int)
     parts = np.split(np.arange(len(path)), cuts)
+    was_steady = False
     for number, rows in enumerate(parts):
         state = int(scores.argmax())
         if 0 < number < len(parts) - 1 and state != lost and _is_steady(stream, rows, delays_s[state]):
-            path[rows], scores = state, _surely(state, lost + 1)
+            path[rows], scores, was_steady = state, _surely(state, lost + 1), True
         else:
             path[rows], scores = viterbi(scores, np.pad(stream.log_ratios(rows, delays_s), ((0, 0), (0, 1))))
+    # Where many swipes and many people hardly meet at any delay, the clock is likelier wrong than the people.
+    many = min(len(path), stream.entering.sum()) - FEW
+    if not (known or was_steady or stream.stretch_s) and many > 0 and scores.max() < LEAST_GAIN * many:
+        path[:] = lost
     return np.append(delays_s, centre_s)[path], path != lost
 
 
@@ -82,11 +88,12 @@ def _surely(state: int, count: int) -> Floats:
 
 
 def _is_steady(stream: Stream, rows: Ints, delay_s: float) -> bool:
-    """Whether no run of these swipes is much better explained by a nearby delay, or by none. It spares the search."""
+    """Whether these swipes meet faces at this delay, and no run of them does much better at a nearby one or at none."""
     near = stream.log_ratios(rows, delay_s + STEP_S * np.arange(-2, 3))
     gains = np.cumsum(np.column_stack([near[:, 0], near[:, -1], np.zeros(len(rows))]) - near[:, [2]], axis=0)
     best_runs = (gains - np.minimum.accumulate(np.minimum(gains, 0))).max(axis=0)
-    return bool((best_runs < (Prior.clock_step, Prior.clock_step, Prior.clock_drift)).all())
+    met = near[:, 2].mean() > LEAST_GAIN
+    return bool(met and (best_runs < (Prior.clock_step, Prior.clock_step, Prior.clock_drift)).all())
 
 
 def viterbi(scores: Floats, table: Floats) -> tuple[Ints, Floats]:

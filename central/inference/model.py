@@ -41,6 +41,7 @@ Retime = Callable[[Floats], Pairs]
 
 MIN_WEIGHT = 0.3  # for a face to be part of a person
 TRIAL_TRUST = 0.8  # on trial, an ID's likeliest person is trusted this much, so that a weak start can grow
+FAILED_TRIAL = 0.2
 EXPLAINED = 0.995  # a face that its ID explains this surely is not also searched for among everyone
 NO_FACES = np.zeros(0, int)
 
@@ -128,7 +129,9 @@ class Fitter:
             )
             if number and (linked > 1 - 2 * Limit.settled or linked - before < Limit.settled < linked - 0.5):
                 break
-        # The sets that found no owner may mix people, so they are dissolved.
+        # The sets that found no owner may mix people, so they are dissolved. If most did, so is what they taught.
+        if self._linkable < FAILED_TRIAL:
+            unsure[:], regrouper = True, self._try(0 * weight, refit_views=True)[2]
         grouping = self.by_holder(weight * ~unsure[self.scene.pair_holder])
         return regrouper.pair_lone_faces(grouping, self.scene.faces.usable)
 

@@ -44,9 +44,10 @@ class Timing:
 
     pairs: Pairs
     entering: Floats  # (tracks,) the chance that each is someone coming in
-    in_step: Bools  # (tracks,) whether the reader's clock was, at the nearest swipe
+    in_step: Bools  # (tracks,) whether the reader's clock was, at the swipes before and after
     slot_delay_s: Floats
     slot_in_step: Bools
+    slot_watched: Bools  # the camera was recording, and the faces that it saw are kept
     _segment: Ints  # (slots,) numbers the runs of one camera's slots with one delay
     _lag_s: Floats  # (pairs,)
 
@@ -65,7 +66,6 @@ class Timing:
         self._kind = timeline.reads.kind[self.slot_read]
         swipes = members(np.where(self._kind == SWIPE, self.slot_camera, NOBODY), len(self.cameras))
         self._swipes = [own[np.argsort(self._slot_s[own], kind="stable")] for own in swipes]
-        self.slot_watched = timeline.read_watched[self.slot_read] & self._filmed(self._slot_s)
         self._whole: Floats = np.where(_fragments(timeline), UNLIKELY, 1.0) * tracks.entering
         self._learn_entering()
         self._pair(self._column("delay_s")[self.slot_camera], np.ones(len(self.slot_read), bool))
@@ -147,7 +147,8 @@ class Timing:
                 due=due[swipes],
                 filmed=lambda time_s, record=record: record.recorded("camera", time_s, time_s),  # type: ignore[misc]
                 face_s=face_s,
-                weight=self.entering[faces] / crowding,
+                entering=self.entering[faces],
+                crowding=crowding,
                 person=person[faces],
             )
             found = follow_delay(stream, (camera.delay_s, camera.in_step) if self._known else None)
@@ -160,6 +161,7 @@ class Timing:
         """Pair each slot with each track within reach, and give each track its nearest swipe's delay."""
         timeline, swipe = self._timeline, self._kind != WIFI
         self.slot_delay_s, self.slot_in_step = delay_s * swipe, in_step
+        self.slot_watched = timeline.read_watched[self.slot_read] & self._filmed(self._slot_s + self.slot_delay_s)
         self._segment = np.zeros(len(delay_s), int)
         keys = (self.slot_camera + 1j * delay_s)[swipe]
         self._segment[swipe] = np.cumsum(np.diff(keys, prepend=-1) != 0)
@@ -168,6 +170,7 @@ class Timing:
         reach_s = self._half_s + np.where(swipe, 4 * spread_s, 3 * SESSION_EDGE_S)
         due_s, found = self._slot_s + self.slot_delay_s, [np.zeros((2, 0), int)]
         self._track_slot = np.full(len(timeline.passage_s), NOBODY)
+        self.in_step = self._column("in_step")[timeline.evidence.tracks.camera] > 0
         for slots, swipes, faces in zip(
             members(self.slot_camera, len(self.cameras)), self._swipes, self._faces, strict=True
         ):
@@ -180,10 +183,10 @@ class Timing:
             if len(swipes):
                 swipes = swipes[np.argsort(due_s[swipes], kind="stable")]
                 self._track_slot[faces] = swipes[_nearest(due_s[swipes], face_s)]
+                around = (due_s[swipes].searchsorted(face_s) + np.array([[-1], [0]])).clip(0, len(swipes) - 1)
+                self.in_step[faces] = in_step[swipes[around]].all(axis=0)
         slot, face = np.hstack(found)
         self._lag_s = timeline.passage_s[face] - self._slot_s[slot]
-        unswiped = self._column("in_step")[timeline.evidence.tracks.camera] > 0
-        self.in_step = np.where(self._track_slot == NOBODY, unswiped, take(in_step, self._track_slot, True))
         self._weigh(slot, face)
 
     @property
