@@ -32,7 +32,8 @@ class NameQuery:
         number, named = words(badge), words(name)
         joined = f"{''.join(number)} {''.join(named)}"
         if not (self._words and all(word in joined for word in self._words)):
-            return NameMatch.PART if self._text.casefold() in badge.casefold() else None
+            fuller = len(named) > 1 and self._words > set(named)  # with a middle name that the roster lacks
+            return NameMatch.PART if fuller or self._text.casefold() in badge.casefold() else None
         if self._words in (set(number), set(named), {*number, *named}):
             return NameMatch.WHOLE
         return NameMatch.WORDS if self._words <= {*number, *named} else NameMatch.PART

@@ -36,6 +36,7 @@ def api(app, lobby):
         ("Cafe Manager", ["004711", "147"], False),
         ("Cafe Managers", ["147"], False),
         ("Strasse, Pruefer (47)", ["47"], True),
+        ("Prufer Nord Strasse", ["47"], False),
         ("Prufer 147", [], False),
         ("%", [], False),
     ],
