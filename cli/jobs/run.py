@@ -16,6 +16,7 @@ from cli.jobs.preparation import choose_models
 from cli.site import Site
 from cli.terminal import note, progress
 from formats.atomic import private_folder
+from models.catalog import FACES_ONLY
 from offline.mismatch import LogSpans, check_footage, shifted_from_faces, spans_by_zone
 from offline.run import BOX, Clip, find_clips, read_logs, watch_clips
 from protocol.errors import InputError
@@ -76,6 +77,9 @@ class Run:
 
     def _watch(self, clips: Sequence[Clip], models: str | None, out: Path) -> None:
         choice = choose_models(models)
+        if not choice.counts_bodies:
+            zones = ", ".join(sorted({clip.camera.zone for clip in clips}))
+            self._tell([f"{zones}: {FACES_ONLY}, since these models have no body detector."])
         private_folder(out)
         with progress("Watching the footage") as report:
             faults = watch_clips(self.db, clips, choice, self.site.privacy.thumbnails, report)
