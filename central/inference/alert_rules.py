@@ -13,6 +13,11 @@ from central.inference.results import Entitlement, ProposedAlert
 # The chance that counts as clear. Lowering it withdraws more false alerts, and more true ones.
 CLEAR = 0.9
 LIKELY = 0.5
+# With no new swipe and no correction, the model has only changed its mind. Rebuilds are many, and sooner or later one
+# passes a low bar by chance. So a passage that had no alert needs this many times the threshold's odds to get one,
+LATE_ODDS = 3
+# and an alert needs this chance to be withdrawn or reinstated.
+CERTAIN = 0.99
 # How far an alert's chance must have risen before it is made graver. Lowering it lets noise send an alert again.
 RISE = 0.25
 KINDS = (AlertKind.UNBADGED, AlertKind.TAILGATE, AlertKind.WRONG_FACE)  # each says more than the one before
@@ -29,6 +34,7 @@ class AlertRecord(NamedTuple):
     asks_reissue: bool
     ground: Ground | None
     withdrawn: bool
+    reinstated: bool  # at some time
     reviewed: bool  # confirmed, dismissed or on hold
     last_signal: int  # swipes after this one came after the alert was raised
     revision: int
@@ -41,6 +47,8 @@ class PassageFacts(NamedTuple):
     related: bool  # or one of this person, this card or this group
     has_correction: bool  # one is in force
     vouched: bool  # one says that the face owns the alert's card
+    judged_before: bool  # by the last rebuild
+    threshold: float  # the chance from which the model proposes an alert
     retained: bool  # events around it have been deleted
     settled: bool  # a change now would be a side effect of something that happened to someone else
     colleague: bool  # the face owns an ID
@@ -58,11 +66,11 @@ class Step(NamedTuple):
 def next_step(
     record: AlertRecord | None, proposal: ProposedAlert | None, entitlement: Entitlement | None, facts: PassageFacts
 ) -> Step | None:
-    """The change to make, if any. An escalation or a revision takes its values from the proposal."""
+    """The change to make, if any. Unless it is a withdrawal, it takes its values from the proposal."""
     if record is None:
         return Step("raised") if proposal and _may_raise(proposal, facts) else None
     if record.withdrawn:
-        return Step("reinstated", "correction") if _is_reinstated(record, proposal, facts) else None
+        return _reinstatement(record, proposal, facts)
     if facts.corrected:
         return _after_correction(record, proposal, entitlement, facts)
     if record.reviewed:
@@ -70,7 +78,10 @@ def next_step(
     if proposal:
         return _revision(record, proposal, facts)
     if entitlement and entitlement.chance >= CLEAR and (ground := _clearing(record, entitlement, facts)):
-        return Step("withdrawn", "correction" if facts.related else ground)
+        if facts.related:
+            return Step("withdrawn", "correction")
+        if ground in ("late-swipe", "reissue", "shared") or (entitlement.chance >= CERTAIN and not record.reinstated):
+            return Step("withdrawn", ground)
     return None
 
 
@@ -80,14 +91,27 @@ def _may_raise(proposal: ProposedAlert, facts: PassageFacts) -> bool:
         return True
     if facts.retained:
         return facts.corrected and proposal.kind == AlertKind.WRONG_FACE
-    return not facts.settled
+    odds = LATE_ODDS * facts.threshold / (1 - facts.threshold)
+    clear = proposal.chance >= min(odds / (1 + odds), CLEAR)
+    return not facts.settled and (clear or facts.related or not facts.judged_before)
 
 
-def _is_reinstated(record: AlertRecord, proposal: ProposedAlert | None, facts: PassageFacts) -> bool:
-    undone = record.ground == "correction"
-    if facts.corrected:
-        return not facts.vouched and (proposal is not None or (undone and not facts.has_correction))
-    return undone and facts.related and proposal is not None and not facts.vouched
+def _reinstatement(record: AlertRecord, proposal: ProposedAlert | None, facts: PassageFacts) -> Step | None:
+    """The model may take back its own withdrawal, once and for good."""
+    if facts.vouched:
+        return None
+    if record.ground == "correction":
+        undone = (facts.corrected and not facts.has_correction) or (facts.related and proposal)
+        return Step("reinstated", "correction") if undone else None
+    if proposal and facts.corrected:
+        return Step("reinstated", "correction")
+    if (
+        proposal
+        and proposal.chance >= CERTAIN
+        and not (record.reviewed or record.reinstated or facts.settled or facts.retained)
+    ):
+        return Step("reinstated", "clearer")
+    return None
 
 
 def _after_correction(
@@ -117,7 +141,8 @@ def _clearing(record: AlertRecord, entitlement: Entitlement, facts: PassageFacts
         return "shared" if facts.shared else "holder" if facts.swiper == record.track else None
     if entitlement.signal:
         return "own-swipe" if facts.colleague or not facts.retained else None
-    return None if facts.retained else "owed-none"
+    has_swipe = record.kind == AlertKind.WRONG_FACE and facts.swiper is None
+    return None if facts.retained or has_swipe else "owed-none"
 
 
 def _revision(record: AlertRecord, proposal: ProposedAlert, facts: PassageFacts) -> Step | None:

@@ -9,17 +9,17 @@ import numpy as np
 
 from central.inference.arrays import Ints, members
 from central.inference.evidence import Evidence, Period
-from central.roster.periods import FOREVER_S, RosterRow, divide
+from central.roster.periods import FOREVER_S, BadgePeriod, RosterRow, divide
 
 
 @dataclass(frozen=True)
 class Credential:
-    """One ID between two dates of the roster. What is learned about one period says nothing about the next."""
+    """One holder's time with one ID. What is learned about one period says nothing about the next."""
 
     badge: str
     since_s: float
     until_s: float
-    holder: int  # shared by the issues that the roster gives to one person
+    holder: int  # shared by the periods that the roster gives to one person
     learn_from_s: float  # infinite without a consent in force
 
     @property
@@ -28,9 +28,6 @@ class Credential:
 
     def covers(self, time_s: float) -> bool:
         return max(self.since_s, self.learn_from_s) <= time_s < self.until_s
-
-
-Issue = Credential
 
 
 class Credentials:
@@ -46,7 +43,7 @@ class Credentials:
             ]
             for period, key in divide(badge, rows).items():
                 since_s, until_s = period.since_s, period.until_s
-                learn_from_s = _consented(consents.get(badge, []), entries, since_s, now_s) if listed else 0
+                learn_from_s = _consented(consents.get(badge, []), period, now_s) if listed else 0
                 self.issues.append(
                     Credential(badge, since_s, until_s, holders.setdefault(key, len(holders)), learn_from_s)
                 )
@@ -55,10 +52,10 @@ class Credentials:
         self.of_signal = self._of_signals(evidence)
 
     def at(self, badge: str, time_s: float) -> Credential:
-        return next(issue for number in self._numbers[badge] if time_s < (issue := self.issues[number]).until_s)
+        return next(each for number in self._numbers[badge] if time_s < (each := self.issues[number]).until_s)
 
     def _of_signals(self, evidence: Evidence) -> Ints:
-        """The number of each signal's issue."""
+        """The number of each signal's credential."""
         signals = evidence.signals
         numbers = np.zeros(len(signals.row), int)
         for badge, own in zip(evidence.badges, members(signals.badge, len(evidence.badges)), strict=True):
@@ -67,15 +64,10 @@ class Credentials:
         return numbers
 
 
-def _consented(consents: Sequence[Period], entries: Sequence[Period], since_s: float, now_s: float) -> float:
-    """Since when consent has run without a break. One given while the card was another's is not this holder's."""
-    handed_over_s = max((min(entry.until_s, since_s) for entry in entries if entry.since_s < since_s), default=0)
-    start_s = until_s = -math.inf
-    for consent in consents:
-        if handed_over_s <= consent.since_s <= now_s:
-            start_s = start_s if consent.since_s <= until_s else consent.since_s
-            until_s = max(until_s, consent.until_s)
-    return start_s if now_s < until_s else math.inf
+def _consented(runs: Sequence[Period], period: BadgePeriod, now_s: float) -> float:
+    """Since when the holder's consent has run without a break."""
+    own = (run for run in runs if period.since_s <= run.since_s < period.until_s)
+    return next((run.since_s for run in own if run.since_s <= now_s < run.until_s), math.inf)
 
 
 def _by_subject(periods: Iterable[Period]) -> dict[str, list[Period]]:

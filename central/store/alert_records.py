@@ -13,14 +13,17 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
+from central.alert_kinds import AlertKind
 from central.inference.alert_rules import AlertRecord, PassageFacts, Step, next_step
+from central.inference.arrays import Ints
 from central.inference.results import Entitlement, Proposals, ProposedAlert
-from central.store.alerts import log_change, pin_owner
+from central.store.alerts import STANDING_SQL, log_change, pin_owner
 from central.store.lists import among, column, listed
 from central.store.roster import period_at
 
 _RECORDS_SQL = """SELECT track, name, kind, badge, severity, chance, coalesce(incident, name), asks_reissue, ground,
-    withdrawn_s IS NOT NULL, name IN (SELECT alert FROM reviews) OR name IN (SELECT alert FROM holds),
+    withdrawn_s IS NOT NULL, EXISTS (SELECT 1 FROM alert_changes WHERE alert = name AND change = 'reinstated'),
+    name IN (SELECT alert FROM reviews) OR name IN (SELECT alert FROM holds),
     last_signal, revision FROM alerts"""
 _ADOPT_SQL = """UPDATE alerts SET kind = :kind, badge = :badge, severity = :severity, chance = :chance, lost = :lost,
     signal = (SELECT id FROM signals WHERE id = :signal), refused = :refused,
@@ -76,7 +79,7 @@ def record_alerts(db: sqlite3.Connection, proposals: Proposals, now_s: float, re
     records = {row[0]: AlertRecord(*row) for row in rows}
     if not (rebuilt or records or proposals.alerts):
         return
-    recorder = _Recorder(db, now_s, rebuilt=rebuilt)
+    recorder = _Recorder(db, now_s, proposals.threshold, rebuilt=rebuilt)
     proposed = {alert.track: alert for alert in _join_incidents(proposals.alerts, records)}
     for track in dict.fromkeys([*proposed, *records]):
         record = records.get(track)
@@ -100,8 +103,8 @@ def _join_incidents(alerts: list[ProposedAlert], records: dict[int, AlertRecord]
 
 
 class _Recorder:
-    def __init__(self, db: sqlite3.Connection, now_s: float, *, rebuilt: bool) -> None:
-        self._db, self._now_s, self._rebuilt = db, now_s, rebuilt
+    def __init__(self, db: sqlite3.Connection, now_s: float, threshold: float, *, rebuilt: bool) -> None:
+        self._db, self._now_s, self._threshold, self._rebuilt = db, now_s, threshold, rebuilt
         self._basis = basis = _read_basis(db, now_s)
         stored = column(db, "SELECT body FROM alert_basis")
         self._before = before = msgspec.msgpack.decode(stored[0], type=Basis) if stored else basis
@@ -114,18 +117,20 @@ class _Recorder:
     def apply(
         self, track: int, record: AlertRecord | None, proposal: ProposedAlert | None, entitlement: Entitlement | None
     ) -> None:
+        if proposal and proposal.signal and not (record and record.kind == proposal.kind):
+            proposal = self._unless_claimed(proposal)
         if record and track not in self.corrected.tracks and _agrees(record, proposal, entitlement):
             return
         if (facts := self._facts(track, record, proposal, entitlement)) is None:
             return
         step = next_step(record, proposal, entitlement, facts)
-        if step and self._disturbed and not facts.related and (record or track in self._judged_before):
+        if step and self._disturbed and not facts.related and (record or facts.judged_before):
             step = next_step(record, proposal, entitlement, facts._replace(settled=True))
             if step is None and self._rebuilt:
                 statement = "REPLACE INTO settled_tracks (track, last_signal) VALUES (?, ?)"
                 self._db.execute(statement, (track, self._basis.last_signal))
         if step:
-            self._write(track, record, proposal, step)
+            self._write(track, record, proposal, step, facts)
 
     def save_basis(self, judged: Iterable[int]) -> None:
         rows = np.diff(np.sort(np.fromiter(judged, "<i8")), prepend=0).astype("<i8")
@@ -133,8 +138,9 @@ class _Recorder:
         self._db.execute("REPLACE INTO alert_basis (rowid, body) VALUES (1, ?)", (msgspec.msgpack.encode(basis),))
 
     @cached_property
-    def _judged_before(self) -> set[int]:
-        return set(np.frombuffer(zlib.decompress(self._before.judged), "<i8").cumsum().tolist())
+    def _judged_rows(self) -> Ints:
+        """Those of the last rebuild, in order."""
+        return np.frombuffer(zlib.decompress(self._before.judged or zlib.compress(b"")), "<i8").cumsum()
 
     def _facts(
         self, track: int, record: AlertRecord | None, proposal: ProposedAlert | None, entitlement: Entitlement | None
@@ -154,11 +160,27 @@ class _Recorder:
         reissued = False
         if card and row["owner_s"]:
             reissued = period_at(self._db, card, row["owner_s"]) != period_at(self._db, card, row["time_s"])
-        facts = {name: row[name] for name in PassageFacts._fields if name not in ("corrected", "related", "reissued")}
+        facts = {name: value for name, value in dict(row).items() if name in PassageFacts._fields}
         facts["settled"] &= not related
-        return PassageFacts(corrected=track in corrected.tracks, related=related, reissued=reissued, **facts)
+        facts["judged_before"] = self._judged_rows.searchsorted(track) < self._judged_rows.searchsorted(track + 1)
+        return PassageFacts(track in corrected.tracks, related, threshold=self._threshold, reissued=reissued, **facts)
 
-    def _write(self, track: int, record: AlertRecord | None, proposal: ProposedAlert | None, step: Step) -> None:
+    def _unless_claimed(self, proposal: ProposedAlert) -> ProposedAlert | None:
+        """A swipe has one maker. A second person on it is a tailgater, and another camera's view of it is no news."""
+        claim = self._db.execute(
+            f"""SELECT coalesce(incident, alerts.name), camera = (SELECT camera FROM tracks WHERE id = :track)
+                FROM alerts JOIN tracks ON id = track WHERE signal = :signal AND track != :track AND {STANDING_SQL}""",
+            proposal._asdict(),
+        ).fetchone()
+        if claim is None:
+            return proposal
+        place = proposal.name, proposal.time_s, proposal.zone
+        tailgate = ProposedAlert(*place, AlertKind.TAILGATE, None, proposal.track, proposal.severity, proposal.chance)
+        return tailgate._replace(incident=claim[0]) if claim[1] else None
+
+    def _write(
+        self, track: int, record: AlertRecord | None, proposal: ProposedAlert | None, step: Step, facts: PassageFacts
+    ) -> None:
         db = self._db
         if record is None and proposal:
             db.execute(
@@ -166,7 +188,7 @@ class _Recorder:
                    VALUES (:name, :time_s, :zone, :kind, :track, :severity, :now_s, :last_signal, 0)""",
                 proposal._asdict() | {"now_s": self._now_s, "last_signal": self._basis.last_signal},
             )
-        if proposal and step.change in ("raised", "escalated", "revised"):
+        if proposal and step.change != "withdrawn" and not (step.change == "reinstated" and facts.retained):
             statement = "UPDATE alerts SET incident = :incident, asks_reissue = :asks_reissue WHERE track = :track"
             db.execute(statement, proposal._asdict())
             if step.ground != "repeats":

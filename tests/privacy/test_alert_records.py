@@ -30,6 +30,7 @@ STAFF = range(12)
 class Said:
     alerts: list = field(default_factory=list)
     judged: dict = field(default_factory=dict)
+    threshold: float = 0.5
 
     def entitlement(self, track):
         return self.judged.get(track)
@@ -58,9 +59,39 @@ def theft(lobby):
 
 def test_an_alert_is_raised_once_and_outlasts_doubt(lobby):
     face = lobby.face(0)
-    words = [{}, Entitlement(0.7, None), {"chance": 0.6, "severity": "medium"}, {}, Entitlement(0.95, None), {}]
+    words = [
+        {},
+        Entitlement(0.7, None),
+        {"chance": 0.6, "severity": "medium"},
+        {},
+        Entitlement(0.95, None),
+        Entitlement(1, None),
+        {},
+    ]
     changes = [propose(lobby, (face, word), rebuilt=bool(number % 2)) for number, word in enumerate(words)]
-    assert changes == [[("raised", None)], [], [], [], [("withdrawn", "owed-none")], []]
+    assert changes == [[("raised", None)], [], [], [], [], [("withdrawn", "owed-none")], []]
+
+
+def test_the_model_may_take_back_its_own_withdrawal_once(lobby):
+    face = lobby.face(0)
+    changes = [propose(lobby, (face, word)) for word in [{"chance": 1}, Entitlement(1, None)] * 3]
+    assert changes[1:] == [[("withdrawn", "owed-none")], [("reinstated", "clearer")], [], [], []]
+
+
+def test_an_old_passage_does_not_get_an_alert_by_wavering_across_the_threshold(lobby):
+    face = lobby.face(0)
+    changes = [propose(lobby, (face, word)) for word in (Entitlement(0.55, None), {"chance": 0.6}, {"chance": 0.8})]
+    assert changes == [[], [], [("raised", None)]]
+
+
+def test_one_swipe_has_one_wrong_face(lobby):
+    thief, swipe = theft(lobby)
+    second = lobby.face(2 * DAY_S + 1)
+    wrong = {"kind": AlertKind.WRONG_FACE, "badge": "card", "signal": swipe}
+    changes = [propose(lobby, (thief, word), (second, wrong)) for word in ({}, Entitlement(1, None))]
+    assert changes == [[("raised", None)], []]
+    assert alerts(lobby.db) == {thief.name: ("wrong-face", "card", "high"), second.name: ("tailgate", None, "high")}
+    assert len(set(lobby.column("SELECT incident FROM alerts"))) == 1
 
 
 def test_an_alert_grows_graver_only_on_clear_evidence(lobby):
@@ -183,7 +214,7 @@ def test_what_happens_to_one_person_leaves_everyone_elses_alerts_as_they_are(tmp
                 assert action == "merge" or set(alerts(db)) <= raised
 
 
-@pytest.mark.parametrize("evidence", ["correction"])
+@pytest.mark.parametrize("evidence", ["correction", "late-swipe"])
 def test_evidence_still_counts_once_a_bystander_is_erased(tmp_path, evidence):
     world = World().routine()
     _, accused = world.enter(3, 50, cards={50: badge(7) if evidence == "correction" else None})

@@ -1,7 +1,6 @@
 -- Alerts as records with a history, edits of the roster, and what retention needs to tell the time.
 
 ALTER TABLE keepsakes RENAME TO retained_tracks;
-CREATE VIEW keepsakes AS SELECT track, badge FROM retained_tracks;
 
 INSERT INTO counters VALUES
     ('removals', 0),  -- raised by an erasure or the withdrawal of a consent
