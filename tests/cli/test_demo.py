@@ -51,9 +51,11 @@ def test_the_printed_password_opens_the_console_on_the_demos_data(demo):
 
 
 def test_run_on_the_site_left_behind_agrees_with_the_daemons(demo, tmp_path):
+    """But for the chances, since an alert keeps the one at which it was raised."""
     assert doorsight("run", demo[0], "--out", tmp_path).returncode == 0
     for name in ("tracks.csv", "identities.csv", "alerts.csv"):
-        assert table(tmp_path / name) == table(demo[0] / "results" / name), name
+        offline, live = ([row | {"chance": ""} for row in table(top / name)] for top in (tmp_path, demo[0] / "results"))
+        assert offline == live, name
 
 
 def test_a_theft_arrives_through_the_live_doors_and_nobody_else_is_accused(demo):
