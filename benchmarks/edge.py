@@ -48,7 +48,7 @@ def _costs(clip: Path, choice: ModelChoice, scratch: Path) -> Iterator[Figure]:
     decoding = per_s * cpu_s(lambda: deque(recorder.decode(clip), maxlen=0))
     baseline = "decoding alone", decoding
     if neural := choice.neural:
-        baseline = "recorder pattern", per_s * cpu_s(lambda: recorder.record(clip, neural.detector))
+        baseline = "recorder pattern", per_s * cpu_s(lambda: recorder.record(clip, neural.detector, neural.body))
     (scratch / "site.toml").write_text(SITE.format(source=json.dumps(str(clip.resolve()), ensure_ascii=False)), "utf-8")
     yield Figure(f"{clip.name}: decoding alone", decoding, "CPU ms/video s")
     for models in dict.fromkeys([choice.setting, "builtin"]):

@@ -1,4 +1,4 @@
-"""The baseline for the edge: how a video recorder looks for faces. It neither tracks nor recognises."""
+"""The baseline for the edge: how a video recorder looks for people. It neither tracks nor recognises."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 
 from models.arrays import Pixels
+from models.runtime import open_session
 
 SAMPLES_PER_S = 5
 SKETCH_LINES = 100
 CHANGE_LEVELS, CHANGED_PIXELS, FORGETTING = 30, 10, 0.01
-SMALLEST_REGION_PX = 64
+SMALLEST_REGION_PX, YOLOX_PX = 64, 416
 
 
 def decode(clip: Path) -> Iterator[av.VideoFrame]:
@@ -21,12 +22,15 @@ def decode(clip: Path) -> Iterator[av.VideoFrame]:
         yield from container.decode(video=0)
 
 
-def record(clip: Path, yunet_file: Path) -> None:
-    """Run OpenCV's YuNet at full size wherever something moves."""
+def record(clip: Path, yunet_file: Path, yolox_file: Path | None) -> None:
+    """Run OpenCV's YuNet at full size wherever something moves, and YOLOX at its published size."""
+    yolox = open_session(yolox_file.read_bytes()) if yolox_file else None
     yunet = cv2.FaceDetectorYN.create(str(yunet_file), "", (SMALLEST_REGION_PX, SMALLEST_REGION_PX))
     for region in moving_regions(clip):
         yunet.setInputSize((region.shape[1], region.shape[0]))
         yunet.detect(region)
+        if yolox:
+            yolox.run(None, {yolox.get_inputs()[0].name: cv2.dnn.blobFromImage(region, size=(YOLOX_PX, YOLOX_PX))})
 
 
 def moving_regions(clip: Path) -> Iterator[Pixels]:

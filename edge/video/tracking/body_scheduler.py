@@ -9,7 +9,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from edge.video.picture import Picture
+from edge.video.picture import ORDINARY_LEVEL, Picture
 from edge.video.tracking.motion_gate import MotionGate
 from edge.video.tracking.trajectory import BODY_HEIGHT, Waypoint
 from models.arrays import Floats, Pixels
@@ -31,7 +31,6 @@ EDGE = 0.02
 # With more of a box behind someone, its width no longer says how far down its hidden feet are.
 OBSCURED_SHARE = 0.5
 COLOUR_BINS = 6
-_ROOTS = np.sqrt(np.arange(256) * 255).astype(np.uint8)  # so that dark clothes spread over several bins
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,10 +114,13 @@ class BodyScheduler:
             box = clipped(body.scaled(1 / window.zoom).box, *size)
             if min(box[2:]) > 1 and self._admits(cells, box):
                 scores[box] = body.score
+        # At one exposure whatever the light, and with dark clothes spread over several bins.
+        levels = np.sqrt(np.arange(256) * 255 * ORDINARY_LEVEL / (np.mean(cv2.mean(window.image)[:3]) + 1))
+        lit = cv2.LUT(window.image, levels.clip(0, 255).astype(np.uint8))
         found = []
         for box, score in scores.items():
             in_front = [other for other in scores if scores[other] >= SURE_SCORE and _nearness(other) > _nearness(box)]
-            colours = _colours(window.image, box, window.zoom)
+            colours = _colours(lit, box, window.zoom)
             found.append(BodyDetection(picture.time_s, self._looked_s, size, box, score, colours, in_front))
         if sides := [each.waypoint.side for each in found if not each.weak and each.is_whole]:
             self._needs.append((picture.time_s, BODY_PX * picture.lines / (BODY_HEIGHT * min(sides))))
@@ -146,5 +148,5 @@ def _colours(image: Pixels, box: Box, zoom: float) -> Floats:
     x, y, width, height = (value * zoom for value in box)
     top, left = min(int(y + 0.1 * height), image.shape[0] - 1), min(int(x + 0.2 * width), image.shape[1] - 1)
     trunk = image[top : int(y + 0.7 * height) + 1, left : int(x + 0.8 * width) + 1]
-    counts = cv2.calcHist([cv2.LUT(trunk, _ROOTS)], [0, 1, 2], None, [COLOUR_BINS] * 3, [0, 256] * 3).ravel()
+    counts = cv2.calcHist([trunk], [0, 1, 2], None, [COLOUR_BINS] * 3, [0, 256] * 3).ravel()
     return np.asarray(np.sqrt(counts / counts.sum()))

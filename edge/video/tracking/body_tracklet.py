@@ -26,6 +26,8 @@ FIRST_SPEED, DRIFT, NEAR_DRIFT = 10.0, 4.5, 30.0
 COAST_S, MAX_VARIANCE = 1.0, 60.0
 # The cost of wholly different colours. Raising it parts people by their clothes, and splits one who walks into shade.
 COLOUR_COST = 20.0
+# Colours count as no more different than this, so that a box just where it was expected survives a change of light.
+MAX_UNLIKE = 0.4
 # Added for a weak box, for a tentative body and for a leaving one, so that the others are served first.
 DOUBT_COST = 2.0
 # A dearer pair is two people. Raising it joins more fragments, and more people.
@@ -85,7 +87,7 @@ class BodyTracklet:
         side = min(self.last.waypoint.side, detection.waypoint.side) + ROUGHNESS * min(detection.size)
         errors = (detection.coordinates - self._predicted(elapsed_s)) / (BOX_NOISE * side)
         misfit = float(np.minimum(errors**2 / (2 * variance), MAX_MISFITS).sum()) + 0.7 * math.log(variance)
-        unlike = 1 - float(self._colours @ detection.colours)
+        unlike = min(1 - float(self._colours @ detection.colours), MAX_UNLIKE)
         return misfit + COLOUR_COST * unlike + DOUBT_COST * (detection.weak + self.tentative + self.leaving)
 
     def extend(self, detection: BodyDetection) -> None:

@@ -102,7 +102,7 @@ class PassageCounter:
         """One as a rule; more if the body went from one face's owner to another's; none for clutter."""
         if not self.may_report(person):
             return
-        groups = self._same_faces(person) or ([[]] if person.walked else [])
+        groups = self._same_faces(person) or ([[]] if person.walked and person.doubling < 0 else [])
         changes_s = [faces[0].waypoints[0].time_s for faces in groups[1:]]
         for faces, span_s in zip(groups, pairwise([-math.inf, *changes_s, until_s]), strict=False):
             tracklet = self._tracklet(person, faces, span_s, gone)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from edge.video.picture import Picture
 from edge.video.tracking.body_scheduler import BodyDetection
 from edge.video.tracking.body_tracklet import MAX_COST, BodyTracklet
+from edge.video.tracking.detector_adapters import NeuralAdapter
 from edge.video.tracking.face_tracker import FaceTracker, cheapest_pairs
 from edge.video.tracking.face_tracklet import FaceTracklet
 from edge.video.tracking.motion_state import Detection
@@ -16,6 +17,9 @@ from models.detection import Face, overlap
 
 # How many looks in a row a face must be on a body to be its face. Raising it pairs more surely, and later.
 MIN_PAIRINGS = 2
+# A face at least this large, against the head that a box implies, is about as near as that box's body.
+# Raising it counts more boxes around known faces as people; lowering it excuses someone faceless in front of them.
+AS_NEAR = 0.7
 
 
 @dataclass(eq=False)
@@ -23,6 +27,7 @@ class TrackedPerson:
     since_s: float  # when their next track would start
     faces: list[FaceTracklet] = field(default_factory=list)  # the latest last
     body: BodyTracklet | None = None
+    doubling: int = 0  # the looks in which the body was only a box around others' faces, less the other looks
     counted: bool = False  # a track has been given for them
     arriving: bool = True  # they have been followed from their first appearance, and have not stayed
 
@@ -66,6 +71,7 @@ class PersonTracker:
             return
         heads = cheapest_pairs(bodies, seen, _head_cost, 1.0)
         owners = self._follow_bodies(picture, bodies, heads)
+        _note_doubles(owners, seen)
         pairs = [(heads[detection], person) for detection, person in owners.items() if detection in heads]
         self._pairings = Counter({pair: self._pairings[pair] + 1 for pair in pairs})
         for (face, person), count in self._pairings.items():
@@ -114,6 +120,20 @@ class PersonTracker:
         person.since_s = min(person.since_s, bodiless.since_s)
         person.counted |= bodiless.counted
         person.arriving &= bodiless.arriving
+
+
+def _note_doubles(owners: Mapping[BodyDetection, TrackedPerson], seen: Sequence[FaceTracklet]) -> None:
+    """A box around two faces, or around one that has no other body, is likely to hold no further person."""
+    embodied = [face for person in owners.values() for face in person.faces]
+    for detection, person in owners.items():
+        held = [face for face in seen if face not in person.faces and _holds(detection, face)]
+        person.doubling += 1 if len(held) > 1 or any(face not in embodied for face in held) else -1
+
+
+def _holds(body: BodyDetection, tracklet: FaceTracklet) -> bool:
+    face = tracklet.motion.last.face
+    sure = tracklet.top_scores[-1] >= NeuralAdapter.sure_score
+    return sure and overlap(face.box, body.box) > 0.6 and face.side >= AS_NEAR * body.waypoint.side
 
 
 def _head_cost(body: BodyDetection, tracklet: FaceTracklet) -> float:

@@ -1,13 +1,16 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from edge.video.tracking.counting import LINGER_S, SETTLE_S
 from edge.video.tracking.face_tracker import STILL_S
+from models.detection import Body
 from protocol.codec import decode, encode
 from protocol.messages import Coverage
 from protocol.topics import Address
-from tests.edge.video.figures import COLOURS, Figure, across, count, frames, with_bodies
+from tests.edge.video.figures import COLOURS, ColourDetector, Figure, across, count, frames, with_bodies
 from tests.edge.video.footage import START_S, assert_coverage_is_honest, builtin, events, filmed, tracks
 from tests.scenes import Walk
 
@@ -159,3 +162,19 @@ def test_a_mask_hides_only_the_bodies_inside_it():
     scene = frames([across(1, 0, y=0.42), across(1, 1, y=0.95)], 8)
     (track,) = tracks(count(scene, mask=(((0, 0), (1, 0), (1, 0.5), (0, 0.5)),)))
     assert track.box[1] > 180
+
+
+class LooseDetector(ColourDetector):
+    """Its boxes reach far above the head, as around an umbrella."""
+
+    def detect(self, image):
+        boxes = (body.box for body in super().detect(image))
+        return [Body((x, y - width, width, height + width), 0.9) for x, y, width, height in boxes]
+
+
+@pytest.mark.parametrize(("faces", "expected"), [(((1, 9, 0),), "clear"), ((), "none")])
+def test_a_loose_box_around_a_face_is_no_second_person(faces, expected):
+    scene = frames([Figure([(1, 0.3, 1.5, 1.0), (6, 0.6, 1.9, 1.4)], faces=faces)], 9)
+    assert [track.face for track in tracks(count(scene, replace(builtin(), body_detector=LooseDetector())))] == [
+        expected
+    ]
