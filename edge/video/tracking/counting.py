@@ -27,7 +27,7 @@ OUTSIDE_S = 1.0
 # Someone who stays much smaller than others did not come to the door: it is a reflection, someone going by, or a
 # glimpse of someone yet to come. Raising these shares drops more of those, and people who are hidden early.
 MIN_FACE_NEARNESS = 0.35  # of the size that faces usually reach here
-MIN_VANISHED_NEARNESS = 0.5  # of the largest person in view meanwhile, for a body that vanished inside the picture
+MIN_VANISHED_NEARNESS = 0.5  # of the largest person in view meanwhile, for a body that vanished or was only glimpsed
 MIN_BODY_NEARNESS = 0.25  # the same for any other body
 REMEMBERED_FACES, REMEMBERED_LOOKS = 16, 256
 # Two faces on one body whose vectors' cosine is lower are two people, and the body was mistaken.
@@ -170,7 +170,10 @@ class PassageCounter:
                 return True
         if person.body is None or not person.walked:
             return False
-        least = MIN_VANISHED_NEARNESS if gone and (faces or not person.body.leaving) else MIN_BODY_NEARNESS
+        # Where people show faces, someone who was only glimpsed behind others will be counted by theirs.
+        hidden = 2 * sum(each.obscured for each in tracklet.steps) > len(tracklet.steps)
+        glimpsed = faces or (hidden and self._face_sides)
+        least = MIN_VANISHED_NEARNESS if gone and (glimpsed or not person.body.leaving) else MIN_BODY_NEARNESS
         largest = max((each.side for each in self._largest if each.time_s >= tracklet.start_s), default=0.0)
         return max(each.side for each in tracklet.steps) >= least * largest
 
