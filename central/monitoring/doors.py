@@ -25,6 +25,7 @@ UNHEARD_ENTRIES = 3
 # This many alerts in a row, with no swipe between them, cast doubt on a reader that claims to work.
 UNSWIPED_INCIDENTS = 5
 NOUNS = {"camera": "Camera", "swipe": "Reader", "wifi": "Wi-Fi log"}
+_PLAIN_SIGNS = str.maketrans("`", "'", "[]")  # a phone would be sent look-alikes of these
 
 
 class DoorFault(NamedTuple):
@@ -96,7 +97,7 @@ def _condition(source: ZoneSource, box: BoxHealth | None, now_s: float) -> _Cond
     if outage := _box_outage(box):
         return _Condition(source, "down", *outage)
     health, name = reported(source, box), f"{NOUNS[source.role]} {source.name}"
-    remedy = f"Run `doorsight doctor` on {box.name}."
+    remedy = f"Run 'doorsight doctor' on {box.name}."
     if health and health.state == "failing":
         return _Condition(source, "down", f"{name} is failing. {_problem(health)}".rstrip(), remedy)
     if health and health.state == "quiet":
@@ -107,7 +108,7 @@ def _condition(source: ZoneSource, box: BoxHealth | None, now_s: float) -> _Cond
         old_log = source.continuous is None and source.role == "swipe"  # a quiet log cannot be told from a dead reader
         return _Condition(source, "batch") if old_log else _Condition(source, "down", f"{name} is silent.", remedy)
     if now_s - source.reached_s > BEHIND_S:
-        remedy = "If its box is not sending a backlog, lower the log's `delay_s`."
+        remedy = "If its box is not sending a backlog, lower the log's 'delay_s'."
         return _Condition(source, "live", f"{name} is over {BEHIND_S / 60:.0f} minutes behind.", remedy)
     if health and health.problem and source.role == "camera":
         return _Condition(source, "live", f"{name} is hampered. {_problem(health)}", remedy)
@@ -115,7 +116,7 @@ def _condition(source: ZoneSource, box: BoxHealth | None, now_s: float) -> _Cond
 
 
 def _box_outage(box: BoxHealth) -> tuple[str, str] | None:
-    forget = f"If it is gone, run `doorsight forget-box {box.name}`."
+    forget = f"If it is gone, run 'doorsight forget-box {box.name}'."
     if box.state == "stopped":
         return f"Box {box.name} was stopped.", f"Start it. {forget}"
     if box.state != "online":
@@ -135,13 +136,13 @@ def _clock_faults(boxes: Sequence[BoxHealth]) -> Iterator[DoorFault]:
 def _camera_faults(cameras: Sequence[_Condition], door: DoorEvidence) -> Iterator[DoorFault]:
     yield from _outages(cameras, "Its other cameras carry on.")
     if not cameras:
-        remedy = "Give a [[camera]] this zone, or retire the old one with `doorsight forget-box BOX --source NAME`."
+        remedy = "Give a camera this zone, or retire the old one with 'doorsight forget-box BOX --source NAME'."
         yield DoorFault("blind", "Its camera is no longer in its box's settings.", remedy)
     elif all(camera.state == "batch" for camera in cameras):
         remedy = "Add a live camera, or keep sending recordings."
         yield DoorFault("impaired", "It is watched only through recordings, so alerts come late.", remedy)
     elif door.unseen_cards >= UNSEEN_CARDS:
-        remedy = "Check the camera's view, `mask` and `zone` with `doorsight aim`, and the reader's clock."
+        remedy = "Check the camera's view, 'mask' and 'zone' with 'doorsight aim', and the reader's clock."
         yield DoorFault("blind", f"Nobody was seen while the last {UNSEEN_CARDS} cards were swiped.", remedy)
 
 
@@ -150,11 +151,11 @@ def _reader_faults(readers: Sequence[_Condition], door: DoorEvidence, now_s: flo
     waits = any(reader.state == "down" and reader.source.continuous for reader in readers)
     yield from _outages(readers, "Only wrong faces are reported meanwhile." if waits else "Its other sources carry on.")
     if not readers:
-        remedy = "Add a [[signals]] source, and check that it spells the zone as the camera does."
+        remedy = "Add a reader or a log to the settings, and check that it spells the zone as the camera does."
         yield DoorFault("blind", "No reader or log covers it.", remedy)
     elif "live" in states:
         if door.unswiped_incidents >= UNSWIPED_INCIDENTS:
-            remedy = "Check that swipes still reach its log or topic. If the door stands open, give it `open_hours`."
+            remedy = "Check that swipes still reach its log or topic. If the door stands open, give it 'open_hours'."
             yield DoorFault("impaired", "People keep coming in, and no swipe is heard.", remedy)
     elif "quiet" in states and len(door.waiting_s) >= UNHEARD_ENTRIES:
         remedy = "Check the reader's power and network, and that the broker's ACL allows its topic."
@@ -163,7 +164,7 @@ def _reader_faults(readers: Sequence[_Condition], door: DoorEvidence, now_s: flo
         reason = f"An entry has waited over {LATE_LOG_S / 3600:.0f} hours for its swipes."
         yield DoorFault("blind", reason, "Check that the access system still gives them.")
     elif "batch" in states:
-        remedy = "If the access system gives each swipe at once, set `delay_s` on that source."
+        remedy = "If the access system gives each swipe at once, set 'delay_s' on that source."
         yield DoorFault("impaired", "Each alert waits for a later swipe or export.", remedy)
 
 
@@ -194,5 +195,5 @@ def _shown(condition: _Condition) -> DoorSource:
 
 def _problem(health: SourceHealth) -> str:
     """As a sentence that does not name the source again."""
-    text = health.problem.removeprefix(f"Camera {health.name!r}: ").rstrip(". ")
+    text = health.problem.removeprefix(f"Camera {health.name!r}: ").translate(_PLAIN_SIGNS).rstrip(". ")
     return text and f"{text[0].upper()}{text[1:]}."

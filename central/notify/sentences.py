@@ -103,8 +103,7 @@ class Phrasing:
             return (
                 f"{period.state} from {since} to {self._time(period.until_s, '%H:%M')}. {self._quoted(period.reason)}"
             )
-        advice = period.remedy.replace("`", "'")
-        return f"{period.state} since {since}. {self._quoted(period.reason)} {self._quoted(advice)}".rstrip()
+        return f"{period.state} since {since}. {self._quoted(period.reason)} {self._quoted(period.remedy)}".rstrip()
 
     def _time(self, time_s: float, clock: str) -> str:
         moment = datetime.fromtimestamp(time_s, self.timezone)
