@@ -23,7 +23,7 @@ class Privacy(Settings, frozen=True, kw_only=True):
 
 class Alerting(Settings, frozen=True, kw_only=True):
     # False alerts above `low` to accept in 1,000 swipes. Raising it catches more thieves where faces are unclear.
-    false_per_1000: Annotated[float, msgspec.Meta(gt=0, le=100)] = 3.0
+    false_per_1000: Annotated[float, msgspec.Meta(gt=0, le=100)] = 3.5
 
 
 class Zone(Settings, frozen=True, kw_only=True):

@@ -15,7 +15,7 @@ FOLDS = 8
 # Added to the variation's mean eigenvalue, the first always and the second in step with dimensions over faces.
 # Raising them keeps the descriptor's own metric for longer; lowering them fits noise.
 RIDGE, RIDGE_FOR_FEW = 0.3, 0.5
-VIEW_RIDGE = 2.5  # likewise, for what a view is worth
+VIEW_RIDGE = 4.0  # likewise, for what a view is worth
 COVERED_LOSS = 0.35  # the share of its reliability that a covered face loses, until the site has seen some
 COHORT = 128
 RELIABILITY_RANGE = (0.1, 0.97)

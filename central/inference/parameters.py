@@ -21,7 +21,7 @@ class Prior:
     second_id = 0.05  # the odds that someone holds another ID as well
     # The odds that a second face on one card is the holder with a new look, and not someone else. Raising it joins
     # a new beard sooner, and a thief who resembles the holder too.
-    new_look = 1.0
+    new_look = 3.0
     # Strangers' passages that are taken to have happened already. Raising it makes a new person likelier.
     unseen_faces = 60
     # What a clock's step, and its drift by two seconds, cost in log odds. Lowering them follows a clock sooner, and

@@ -55,7 +55,7 @@ def suspect(timeline: Timeline, timing: Timing, scene: Scene, posterior: Posteri
 
     person = np.where(posterior.confidence >= Threshold.sure, posterior.person, NOBODY)
     visit = _visits(timeline, person)
-    owing = 1 - _excused(timeline, timing, person, people, visit, rightful)
+    owing = 1 - posterior.confidence * _excused(timeline, timing, person, people, visit, rightful)
     owing[
         scene.corrections.confirmed[:, 0][np.isin(scene.corrections.confirmed[:, 0], pairs.face[posterior.owned > 0.5])]
     ] = 0
