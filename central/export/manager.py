@@ -24,7 +24,6 @@ WEEKLY_HOUR = 7
 
 @dataclass(frozen=True)
 class WeeklyReport:
-    key: str
     subject: str
     text: str
     html: str
@@ -48,7 +47,6 @@ def weekly_report(db: sqlite3.Connection, policy: Policy, now_s: float) -> Weekl
     monday = _last_monday(policy.timezone, now_s)
     figures = _current_figures(db, policy.timezone, monday, monday + timedelta(days=6), now_s)
     return WeeklyReport(
-        key=last_week_key(policy.timezone, now_s),
         subject=f"Doorsight: the week of {monday.day} {monday:%b %Y}",
         text=reports.get_template("summary.txt").render(figures=figures),
         html=figures_page(figures, policy.timezone),

@@ -12,8 +12,7 @@ from central.export.manager import figures_page
 from central.export.report import full_report
 from central.store.database import reading
 from central.store.figures import keep_figures
-from central.store.findings import totals
-from central.store.results import alert_rows, identity_rows, track_rows
+from central.store.findings import alert_rows, identity_rows, totals, track_rows
 from formats.atomic import replacing
 from formats.csv_output import write_table
 
