@@ -92,7 +92,7 @@ class SqlSource(TableSource, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.source != SQL:
             raise ValueError(f'`source` must be "{SQL}" alone. The database\'s URL goes in the file `url_file`')
-        if not re.match(r"(?is)(\s|--[^\n]*\n)*(select|with)\b.*:after\b", self.query):
+        if not re.match(r"(?is)(\s|--[^\n]*\n)*(select|with)\b.*:after\b.*\border\s+by\b(?!.*\bdesc\b)", self.query):
             raise ValueError("`query` must be a SELECT that ends like WHERE event_id > :after ORDER BY event_id")
         if any(isinstance(heading, int) for heading in self.columns.values()):
             raise ValueError("`columns` must give the names of the query's columns")

@@ -46,7 +46,9 @@ def once(settings):
     [
         {},
         {"query": f"{QUERY} LIMIT 1"},
-        {"query": "SELECT e.id AS number, at, card, door, granted, holder FROM events e WHERE e.id > :after"},
+        {
+            "query": "SELECT e.id AS number, at, card, door, granted, holder FROM events e WHERE e.id > :after ORDER BY 1"
+        },
         {"query": "SELECT * FROM events WHERE at > :after ORDER BY at", "after": datetime(2020, 1, 1, tzinfo=UTC)},
     ],
 )
@@ -141,10 +143,10 @@ def test_numbers_that_start_again_are_followed(server, source, monkeypatch):
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("SELECT nextval('events_id_seq') AS id FROM events WHERE id > :after", "read-only"),
-        ("SELECT at, card, door FROM events WHERE id > :after", "must select the column"),
-        ("SELECT id, at, door FROM events WHERE id > :after", "no column for `id`"),
-        ("SELECT * FROM missing WHERE id > :after", '"missing" does not exist'),
+        ("SELECT nextval('events_id_seq') AS id FROM events WHERE id > :after ORDER BY 1", "read-only"),
+        ("SELECT at, card, door FROM events WHERE id > :after ORDER BY 1", "must select the column"),
+        ("SELECT id, at, door FROM events WHERE id > :after ORDER BY 1", "no column for `id`"),
+        ("SELECT * FROM missing WHERE id > :after ORDER BY 1", '"missing" does not exist'),
     ],
 )
 def test_a_wrong_query_is_explained(server, source, query, message):
