@@ -66,7 +66,7 @@ class PushEndpoint:
         signature = request.headers.get("Signature", "")
         secret = self._inbox.secrets.get(name) if signature else None
         if secret is None:
-            self._check_token(request)
+            self._check_token(request, name)
         if name not in self._inbox.sources:
             raise HTTPException(
                 404, 'Central\'s site.toml has no [[signals]] table with source = "api://" and that name.'
@@ -85,13 +85,15 @@ class PushEndpoint:
             return await asyncio.wrap_future(self._inbox.submit(name, unlocks))
         return PushReceipt(len(records), 0, ["not an unlock"])
 
-    def _check_token(self, request: Request) -> None:
+    def _check_token(self, request: Request, name: str) -> None:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         caller = token_caller(self._inbox.reader, token.strip()) if scheme.lower() == "bearer" else None
         if caller is None:
             raise HTTPException(401, "Send an API token as `Authorization: Bearer TOKEN`.")
         if caller.role != "source":
             raise HTTPException(403, "A push needs a token of role `source`, which can do nothing else.")
+        if any(caller.name == f"token:{other.casefold()}" for other in self._inbox.sources if other != name):
+            raise HTTPException(403, "This token has the name of another source, and can push only to that one.")
 
     def _parse(self, name: str, body: bytes | None) -> list[dict[str, str]]:
         if body is None:

@@ -59,6 +59,7 @@ class Central:
         self.site = load_site(folder)
         with PushInbox(self.site.state, self.site.timezone, ()), open_audited(folder / "site.toml") as context:
             self.tokens = {role: add_token(context, role, role) for role in ("source", "admin")}
+            self.tokens["plain"] = add_token(context, "plain", "source")
 
     @contextmanager
     def running(self):
@@ -124,6 +125,8 @@ def test_many_senders_at_once_add_each_event_once(central):
 def test_only_a_source_token_pushes_and_it_does_nothing_else(central):
     for token, status in (("", 401), ("Bearer wrong", 401), (f"Bearer {central.tokens['admin']}", 403)):
         assert central.push(event(), headers={"Authorization": token}).status_code == status
+    plain = {"Authorization": f"Bearer {central.tokens['plain']}"}
+    assert [central.push([], name, headers=plain).status_code for name in ("plain", "panel")] == [200, 403]
     assert central.push(event(), "other").status_code == 404
     assert central.client.get("/api/v1/alerts").status_code == 403
     assert central.rows("SELECT 1 FROM signals") == []

@@ -46,9 +46,7 @@ def once(settings):
     [
         {},
         {"query": f"{QUERY} LIMIT 1"},
-        {
-            "query": "SELECT e.id AS number, at, card, door, granted, holder FROM events e WHERE e.id > :after ORDER BY 1"
-        },
+        {"query": "SELECT id AS n, at, card, door, granted, holder FROM events WHERE id > :after ORDER BY 1"},
         {"query": "SELECT * FROM events WHERE at > :after ORDER BY at", "after": datetime(2020, 1, 1, tzinfo=UTC)},
     ],
 )
