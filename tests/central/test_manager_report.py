@@ -126,6 +126,14 @@ def test_coverage_needs_a_camera_and_a_reader_and_blind_time_is_cut_to_the_perio
     assert "<td>75%</td>" in page and "could raise no alert for part of the time, for 2.0 h" in page
 
 
+def test_a_short_history_of_states_does_not_vouch_for_the_whole_period(db):
+    swipe(db, START_S, START_S + 3 * DAY_S)
+    state(db, "north", "protected", START_S, START_S + 600)
+    assert "known for only 10 min of the period" in manager_page(db, POLICY, None, None, NOW_S)
+    state(db, "north", "protected", START_S + 600, START_S + 3 * DAY_S)
+    assert "No door was blind.\n" in manager_page(db, POLICY, None, None, NOW_S)
+
+
 @pytest.mark.parametrize(("days", "bars", "length"), [(10, 10, 1), (200, 13, 7)])
 def test_the_trend_has_whole_bars_and_none_from_before_the_first_figure(db, days, bars, length):
     swipe(db, *(START_S + day * DAY_S for day in range(days)))
