@@ -1,23 +1,24 @@
 """The part of the daemon that sends news out."""
 
 import logging
+import socket
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from itertools import takewhile
 from typing import Self
 
 import msgspec
+from cryptography import x509
 
 from central.alert_kinds import AlertKind
-from central.config.daemon import CentralConfig
+from central.config.daemon import CentralConfig, CentralSettings, split_listen
 from central.config.destination import named
 from central.notify import home_assistant
 from central.notify.channel import Channel, Subscription
-from central.notify.links import console_url
 from central.notify.senders import STEP_MESSAGES, AppriseSender, WebhookSender, alert_fields
 from central.notify.sentences import Phrasing
 from central.notify.webhook import DeliveryError, Webhook
@@ -108,6 +109,21 @@ class Notifier:
     def _publish_link(self, link: ChangedLink) -> bool:
         message = {"id": link.badge, "state": link.state, "confidence": round(link.confidence, 4)}
         return self._connection.publish(topic(CENTRAL, "identity"), msgspec.json.encode(message), confirm=True)
+
+
+def console_url(settings: CentralSettings) -> str:
+    """For links: `url`, or where it listens or, if that is every address, the first name in its certificate."""
+    if settings.url:
+        return settings.url.rstrip("/")
+    host, port = split_listen(settings.listen, "[central] listen")
+    if host in ("0.0.0.0", "::"):
+        host = socket.gethostname()
+        with suppress(OSError, ValueError, x509.ExtensionNotFound):
+            certificate = x509.load_pem_x509_certificate(
+                settings.certificate.read_bytes() if settings.certificate else b""
+            )
+            host = str(certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value[0].value)
+    return f"{'https' if settings.certificate else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 class _SenderThread(threading.Thread):

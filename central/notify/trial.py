@@ -11,7 +11,7 @@ from central.config.daemon import CentralSettings
 from central.config.destination import Destination, named
 from central.config.policy import Policy
 from central.export.manager import weekly_report
-from central.notify.links import console_url
+from central.notify.notifier import console_url
 from central.notify.senders import open_service
 from central.notify.sentences import Notice, Phrasing
 from central.notify.webhook import DeliveryError, Webhook

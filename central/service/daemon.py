@@ -17,8 +17,7 @@ from central.privacy.erasure import reapply
 from central.push.endpoint import PushEndpoint
 from central.push.inbox import PushInbox
 from central.service.faults import FaultRegister, Part
-from central.service.gateway import Gateway
-from central.service.ingest import Ingest
+from central.service.ingest import Ingest, receipts
 from central.service.maintenance import Maintenance
 from central.service.status import StatusReporter
 from central.store.database import DAMAGE_ADVICE, open_store
@@ -30,6 +29,13 @@ from protocol.topics import CENTRAL, FROM_BOXES, topic
 
 # Raising it saves CPU, and adds to the delay of every alert.
 STEP_S = 0.1
+# Raising it makes fewer commits under load, and holds the write lock for longer.
+BATCH_MESSAGES = 1000
+# The pause after a small commit. Raising it spares the disk on a site of many boxes, and delays each receipt.
+GATHER_S = 0.01
+# This many events in one turn are a backlog, and lengthen the turn. Raising its length drains a backlog faster,
+# and delays alerts meanwhile.
+BACKLOG_EVENTS, BACKLOG_TURN_S = 100, 1.0
 # How long the loop waits for another writer before it leaves a batch to be sent again.
 LOCK_TIMEOUT_S = 10
 # A store that takes no write for this long is reported to every destination. An erasure locks it for less.
@@ -56,13 +62,13 @@ class _Daemon:
         state, policy, enter = central.state, central.policy, stack.enter_context
         self._faults = faults = FaultRegister()
         will = (topic(CENTRAL, "status"), encode(CentralStatus(state="lost")))
-        connection = Connection(central.broker, FROM_BOXES, will)
+        self._connection = connection = Connection(central.broker, FROM_BOXES, will)
         db = enter(closing(open_store(state, timeout_s=LOCK_TIMEOUT_S)))
         with faults.surviving(Part.ERASING):
             reapply(db, state)
         push = enter(PushInbox(state, policy.timezone, central.pushed))
         self._status = status = StatusReporter(central, db, connection, faults, push.health)
-        self._gateway = Gateway(connection, Ingest(db, status.fleet, thumbnails=policy.privacy.thumbnails), faults)
+        self._ingest = Ingest(db, status.fleet, thumbnails=policy.privacy.thumbnails)
         console = create_app(
             state, policy, health=status.health, metrics=lambda: render_metrics(status.health(), state)
         )
@@ -77,7 +83,7 @@ class _Daemon:
         while not (stop.is_set() or self._faults.damaged):
             self._maintenance.check()
             alive()
-            self._gateway.ingest_for(STEP_S)
+            self._ingest_for(STEP_S)
             with self._faults.surviving(Part.CONCLUDING):
                 self._aggregator.step(time.time())
             alive()
@@ -88,3 +94,22 @@ class _Daemon:
             )
             self._status.report_if_due()
         self._status.report("stopped")
+
+    def _ingest_for(self, duration_s: float) -> None:
+        """Store and receipt for this long, or for longer while a backlog pours in."""
+        started_s, before = time.monotonic(), self._ingest.events_taken
+        while (left_s := started_s + duration_s - time.monotonic()) > 0:
+            messages = self._connection.receive(left_s, BATCH_MESSAGES)
+            self._ingest.take(messages)
+            if self._ingest.due(time.time()):
+                self._commit()
+                time.sleep(GATHER_S if len(messages) < BACKLOG_EVENTS else 0)
+            if self._ingest.events_taken - before >= BACKLOG_EVENTS:
+                duration_s = BACKLOG_TURN_S
+
+    def _commit(self) -> None:
+        # A commit that writes nothing succeeds on a full disk too, so it is no sign of recovery.
+        with self._faults.surviving(Part.STORING if self._ingest.holds_events else Part.ANSWERING):
+            for box, pending in self._ingest.commit(time.time()).items():
+                for receipt in receipts(pending, self._connection.session, time.time()):
+                    self._connection.publish(topic(box, "receipt"), encode(receipt))

@@ -1,7 +1,7 @@
 import pytest
 
 from central.config.daemon import CentralSettings
-from central.notify.links import console_url
+from central.notify.notifier import console_url
 from cli.setup.authority import Authority
 
 
