@@ -22,6 +22,7 @@ from central.operations import (
     tables,
 )
 from central.operations.concluding import erase_and_refit, is_pending
+from central.operations.erasure_preview import preview_erasure
 from central.privacy import erasure, holds
 from central.store.directory import LinkState
 from central.store.marks import MarkKind
@@ -150,9 +151,9 @@ def export_person(context: Admin, badge: Id, held_s: HeldS, also: Also) -> Respo
 
 
 @router.get("/person/erasure")
-def preview_erasure(context: Admin, badge: Id, held_s: HeldS, also: Also) -> erasure.Erasure:
+def read_erasure(context: Admin, badge: Id, held_s: HeldS, also: Also) -> erasure.Erasure:
     """What erasing this person would take."""
-    return erasure.preview(context.db, badge, held_s, also)
+    return preview_erasure(context, badge, held_s, also)
 
 
 @router.delete("/person")

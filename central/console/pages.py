@@ -12,9 +12,10 @@ from central.console.rendering import render
 from central.documents.environment import link
 from central.operations import alerts, audit_trail, corrections, evidence, passages, people, roster, search
 from central.operations.doors import list_doors
+from central.operations.erasure_preview import preview_erasure
 from central.operations.overview import overview
 from central.operations.roster_form import find_row
-from central.privacy import consent, erasure
+from central.privacy import consent
 from central.store.directory import LinkState
 from central.store.passages import is_followed
 from central.store.reviews import alert_on
@@ -153,7 +154,7 @@ def roster_list(
 def erasure_preview(
     request: Request, context: Admin, badge: Id, held_s: HeldS, also: Also, held_on: HeldOn = None
 ) -> Response:
-    found = erasure.preview(context.db, badge, held_s, also)
+    found = preview_erasure(context, badge, held_s, also)
     return render(request, "erase", erasure=found, id=badge, held_on=held_on, also=also, done=False)
 
 

@@ -49,7 +49,7 @@ def _all_of(context: AuditContext, what: str, rows: Iterator[Found]) -> list[Fou
     found = list(islice(rows, MOST_ROWS + 1))
     if len(found) > MOST_ROWS:
         raise InputError(f"More than {MOST_ROWS:,} {what} match. Choose one door or fewer days.")
-    context.record("export", detail=f"{len(found):,} {what} from a search")
+    context.record("export", detail=f"a search of {what}, {len(found):,} found")
     return found
 
 

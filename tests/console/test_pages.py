@@ -212,6 +212,14 @@ def test_only_the_file_that_was_previewed_is_recorded(app, lobby):
     assert lobby.column("SELECT badge FROM consents") == ["1"]
 
 
+def test_the_preview_of_an_erasure_is_a_look_up(app, lobby):
+    lobby.owner("4711", [0])
+    admin = signed_in(app, lobby.context(), "admin")
+    for path in ("/erase", "/api/v1/person/erasure"):
+        admin.get(f"{path}?id=4711")
+    assert [entry["action"] for entry in admin.get("/api/v1/audit?id=4711").json()] == ["look up"] * 2
+
+
 def test_openapi_describes_every_operation_and_its_token(app, lobby):
     description = with_token(app, lobby.context(), "viewer").get("/api/v1/openapi.json").json()
     operations = [operation for path in description["paths"].values() for operation in path.values()]

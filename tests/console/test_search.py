@@ -122,7 +122,7 @@ def test_a_csv_holds_every_page_and_no_formula_and_is_audited(api, lobby, monkey
         "'=1+1",
         "Case 12",
     ]
-    assert api.get("/api/v1/audit?q=token:admin").json()[0]["detail"] == "50 alerts from a search"
+    assert api.get("/api/v1/audit?q=token:admin").json()[0]["detail"] == "a search of alerts, 50 found"
     monkeypatch.setattr(tables, "MOST_ROWS", 49)
     assert "fewer days" in api.get("/api/v1/entries/export").json()["detail"]
 
