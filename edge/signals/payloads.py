@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from edge.signals.settings import ReaderSource
 from formats.access.cards import read_card, read_unpadded_card
 from formats.access.wording import Meaning, Wording
-from formats.tables.cells import MAX_NAME_CHARACTERS, NOBODY, tidy
+from formats.tables.cells import read_name
 from formats.tables.jsonlines import read_members
 from protocol.messages import NO_CARD
 
@@ -46,14 +46,9 @@ def read_payload(payload: bytes, settings: ReaderSource) -> Reading:
     meaning = _meaning(members, settings)
     if meaning == "released" or (settings.preset == "esp-rfid" and meaning == "granted" and not text.strip()):
         return Card(NO_CARD, "granted")
-    if settings.preset != "esp-rfid":
-        return _card(text, meaning, settings, may_be_pin=False)
-    card, name = _card(text, meaning, settings, may_be_pin=True), tidy(members.get("username", ""))
-    return (
-        card._replace(holder_name=name[:MAX_NAME_CHARACTERS])
-        if isinstance(card, Card) and not NOBODY.fullmatch(name)
-        else card
-    )
+    esp_rfid = settings.preset == "esp-rfid"
+    card = _card(text, meaning, settings, may_be_pin=esp_rfid)
+    return Card(*card[:2], read_name(members.get("username", ""))) if esp_rfid and isinstance(card, Card) else card
 
 
 def _meaning(members: Mapping[str, str], settings: ReaderSource) -> Meaning | None:

@@ -8,7 +8,7 @@ from formats.access.codes import CodeBook, Codes, answers
 from formats.access.settings import TableSource
 from formats.access.wording import Meaning, Wording, read_direction
 from formats.access.zones import ZoneMap
-from formats.tables.cells import MAX_NAME_CHARACTERS, NOBODY, key, tidy
+from formats.tables.cells import MAX_NAME_CHARACTERS, key, read_name
 from formats.tables.header import Picker
 from protocol.errors import InputError
 from protocol.messages import NO_CARD
@@ -35,12 +35,11 @@ class RowReader:
             card, name = match[1], name or match[2]
         elif match := _ID_AND_NAME.fullmatch(name[:MAX_NAME_CHARACTERS]):
             name = match[2]
-        name = tidy(name or f"{first} {last}")[:MAX_NAME_CHARACTERS]
         if self._codes.unpadded:
             badge = read_unpadded_card(card, self._settings.card, self._settings.uids)
         else:
             badge = read_card(f"{facility}:{card}" if facility and card else card, self._settings.card)
-        return badge or NO_CARD, "" if NOBODY.fullmatch(name) else name
+        return badge or NO_CARD, read_name(name or f"{first} {last}")
 
     def _read_event(
         self, door: str, result: str, direction: str, reader: str, detail: str

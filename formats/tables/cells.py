@@ -45,3 +45,9 @@ def read_id(cell: str) -> str:
     if len(text) > MAX_NAME_CHARACTERS:
         raise ValueError(f"the ID is longer than the limit of {MAX_NAME_CHARACTERS} characters")
     return text
+
+
+def read_name(cell: str) -> str:
+    """A person's name; empty for a placeholder."""
+    name = tidy(cell)[:MAX_NAME_CHARACTERS]
+    return "" if NOBODY.fullmatch(name) else name
