@@ -11,6 +11,7 @@ from edge.video.tracking.body_tracklet import BLINK_S
 from edge.video.tracking.detector_adapters import DetectorAdapter
 from edge.video.tracking.face_tracker import LOST_S, STILL_S
 from edge.video.tracking.face_tracklet import FaceTracklet
+from edge.video.tracking.motion_state import COAST_S
 from edge.video.tracking.person_tracker import TrackedPerson
 from edge.video.tracking.tracklet import Tracklet
 from edge.video.tracking.trajectory import CountingLine, Waypoint, moves, until_cut_off
@@ -31,8 +32,9 @@ MIN_VANISHED_NEARNESS = 0.5  # of the largest person in view meanwhile, for a bo
 MIN_BODY_NEARNESS = 0.25  # the same for any other body
 REMEMBERED_FACES, REMEMBERED_LOOKS = 16, 256
 # Two faces on one body whose vectors' cosine is lower are two people, and the body was mistaken.
-# Raising it counts one person twice more often; lowering it counts two as one.
-SAME_FACE = 0.3
+# The second holds if one came straight after the other, for then the face tracker has already told them apart.
+# Raising them counts one person twice more often; lowering them counts two as one.
+SAME_FACE, SAME_FACE_AT_ONCE = 0.25, 0.4
 
 
 class PassageCounter:
@@ -41,7 +43,7 @@ class PassageCounter:
         self._adapter = adapter
         self._describer = describer
         self._face_sides: deque[float] = deque(maxlen=REMEMBERED_FACES)  # as shares of the picture's shorter side
-        self._largest: deque[Waypoint] = deque(maxlen=REMEMBERED_LOOKS)  # the nearest person of each look
+        self._largest: deque[Waypoint] = deque(maxlen=REMEMBERED_LOOKS)  # each look's nearest person who may enter
         self._size = (0, 0)
         self._line: CountingLine | None = None
         self._now_s = -math.inf
@@ -54,20 +56,28 @@ class PassageCounter:
         self._now_s = time_s
         self._size = size
         self._line = CountingLine.of(self._camera, size)
-        if seen := [person.steps[-1] for person in people if person.steps[-1].time_s == time_s]:
-            self._largest.append(max(seen, key=lambda waypoint: waypoint.side))
-        if line := self._line:
-            return [each for person in people for each in self._after_crossing(person, line)]
-        return [each for person in people for each in self._after_lingering(person)]
+        if (line := self._line) is None:
+            self._note_largest(people)
+            return [each for person in people for each in self._after_lingering(person)]
+        crossings_s = {
+            person: line.crossed_s(person.steps, person.steps, from_arrival=person.arriving, to_departure=False)
+            for person in people
+        }
+        self._note_largest([person for person in people if crossings_s[person]])
+        return [each for person in people for each in self._after_crossing(person, line, crossings_s[person])]
 
     def close(self, people: Sequence[TrackedPerson]) -> list[Tracklet]:
         """What is due for those who have gone, or who were in view when the pictures stopped."""
         return [each for person in people for each in self._tracklets(person, gone=_is_missed(person, self._now_s))]
 
+    def _note_largest(self, people: Sequence[TrackedPerson]) -> None:
+        if seen := [person.steps[-1] for person in people if person.steps[-1].time_s == self._now_s]:
+            self._largest.append(max(seen, key=lambda waypoint: waypoint.side))
+
     def _after_lingering(self, person: TrackedPerson) -> Iterator[Tracklet]:
         if not self._has_stayed(person):
             return
-        if _travelled(person):
+        if _travelled(person) and not person.counted:
             # Someone whose face passed, and whose back then stays in view, is judged by the face's passage.
             faces_s = [face.motion.last.time_s for faces in self._same_faces(person) for face in faces]
             until_s = max(faces_s, default=self._now_s)
@@ -76,9 +86,9 @@ class PassageCounter:
             person.counted, person.arriving = True, False
         person.forget(self._now_s - STILL_S)
 
-    def _after_crossing(self, person: TrackedPerson, line: CountingLine) -> Iterator[Tracklet]:
+    def _after_crossing(self, person: TrackedPerson, line: CountingLine, crossed_s: float | None) -> Iterator[Tracklet]:
         steps = person.steps
-        if crossed_s := line.crossed_s(steps, steps, from_arrival=person.arriving, to_departure=False):
+        if crossed_s:
             lately = [each for each in steps if each.time_s > self._now_s - OUTSIDE_S]
             stepped_back = not _is_missed(person, self._now_s) and line.is_back_outside(lately)
             if self._now_s - crossed_s < SETTLE_S and not stepped_back:
@@ -96,7 +106,7 @@ class PassageCounter:
     def _has_stayed(self, person: TrackedPerson) -> bool:
         """If so, their `since_s` must move on, or they would hold up their zone's alerts."""
         patience_s = LINGER_S if _travelled(person) and person.arriving else STILL_S
-        return person.steps[-1].time_s - person.since_s > patience_s
+        return person.seen_s - person.since_s > patience_s
 
     def _tracklets(self, person: TrackedPerson, *, gone: bool = False, until_s: float = math.inf) -> Iterator[Tracklet]:
         """One as a rule; more if the body went from one face's owner to another's; none for clutter."""
@@ -114,8 +124,8 @@ class PassageCounter:
         groups: list[list[FaceTracklet]] = []
         for face in sorted(person.faces, key=lambda face: face.motion.start_s):
             if not face.tentative and (face.travelled or person.walked) and self._adapter.accepts(face):
-                if groups and not self._differ(_best(groups[-1]), face):
-                    groups[-1].append(face)
+                if same := next((each for each in reversed(groups) if not self._differ(_best(each), face)), None):
+                    same.append(face)
                 else:
                     groups.append([face])
         return groups
@@ -127,7 +137,8 @@ class PassageCounter:
         if any(shot.worth < MIN_QUALITY or shot.covered for shot in shots):
             return False
         first, second = (self._describer.describe([shot.crop], [1.0]).vector for shot in shots)
-        return float(first @ second) < SAME_FACE
+        at_once = later.motion.start_s - earlier.motion.last.time_s < COAST_S
+        return float(first @ second) < (SAME_FACE_AT_ONCE if at_once else SAME_FACE)
 
     def _tracklet(
         self, person: TrackedPerson, faces: Sequence[FaceTracklet], span_s: tuple[float, float], gone: bool
@@ -166,7 +177,8 @@ class PassageCounter:
         if faces:
             side = max(each.side for face in faces for each in face.waypoints) / min(self._size)
             self._face_sides.append(side)
-            if side >= MIN_FACE_NEARNESS * sorted(self._face_sides)[3 * (len(self._face_sides) - 1) // 4]:
+            upper_quartile = sorted(self._face_sides)[3 * (len(self._face_sides) - 1) // 4]
+            if side >= MIN_FACE_NEARNESS * upper_quartile:
                 return True
         if person.body is None or not person.walked:
             return False
@@ -179,7 +191,7 @@ class PassageCounter:
 
 
 def _is_missed(person: TrackedPerson, time_s: float) -> bool:
-    return time_s - person.steps[-1].time_s > BLINK_S
+    return time_s - person.seen_s > BLINK_S
 
 
 def _travelled(person: TrackedPerson) -> bool:

@@ -9,14 +9,18 @@ from edge.video.picture import Picture
 from edge.video.tracking.body_scheduler import BodyDetection
 from edge.video.tracking.body_tracklet import MAX_COST, BodyTracklet
 from edge.video.tracking.detector_adapters import NeuralAdapter
-from edge.video.tracking.face_tracker import FaceTracker, cheapest_pairs
+from edge.video.tracking.face_tracker import LOST_S, FaceTracker, cheapest_pairs
 from edge.video.tracking.face_tracklet import FaceTracklet
 from edge.video.tracking.motion_state import Detection
-from edge.video.tracking.trajectory import Waypoint
+from edge.video.tracking.trajectory import FACE_BELOW_TOP, Waypoint
 from models.detection import Face, overlap
 
 # How many looks in a row a face must be on a body to be its face. Raising it pairs more surely, and later.
 MIN_PAIRINGS = 2
+# How far a face may be from its place on a body: in the body's widths, in its own sides, and in the log of its size.
+# Raising them pairs people who lean or wave, and risks giving a face to a neighbour.
+ACROSS_WIDTHS, DOWN_SIDES, LOG_SIZE = 0.6, 0.9, 1.3
+WEAK_BOX_COST = 0.3  # so that a face goes to the surer of two boxes
 # A face at least this large, against the head that a box implies, is about as near as that box's body.
 # Raising it counts more boxes around known faces as people; lowering it excuses someone faceless in front of them.
 AS_NEAR = 0.7
@@ -27,13 +31,17 @@ class TrackedPerson:
     since_s: float  # when their next track would start
     faces: list[FaceTracklet] = field(default_factory=list)  # the latest last
     body: BodyTracklet | None = None
-    doubling: int = 0  # the looks in which the body was only a box around others' faces, less the other looks
+    doubling: int = 0  # votes that the body's box only repeats people whose faces are tracked, less votes against
     counted: bool = False  # a track has been given for them
     arriving: bool = True  # they have been followed from their first appearance, and have not stayed
 
     @property
     def walked(self) -> bool:
         return self.body is not None and self.body.travelled
+
+    @property
+    def seen_s(self) -> float:
+        return max([self.steps[-1].time_s, *(face.motion.last.time_s for face in self.faces)])
 
     @property
     def steps(self) -> list[Waypoint]:
@@ -48,7 +56,8 @@ class TrackedPerson:
         for face in self.faces:
             face.waypoints = [each for each in face.waypoints if each.time_s >= until_s] or face.waypoints[-1:]
             face.views = [view for view in face.views if view.time_s >= until_s]
-        self.faces = [face for face in self.faces if face.views or face is self.faces[-1]]
+        recent = [face for face in self.faces if until_s - face.motion.last.time_s <= LOST_S]  # may be found again
+        self.faces = recent or self.faces[-1:]
         if body := self.body:
             body.waypoints = [each for each in body.waypoints if each.time_s >= until_s] or body.waypoints[-1:]
             body.shots = [shot for shot in body.shots if shot.time_s >= until_s] or body.shots[-1:]
@@ -140,7 +149,7 @@ def _head_cost(body: BodyDetection, tracklet: FaceTracklet) -> float:
     """Under 1 if the face is where this body's would be, and about as large."""
     face = tracklet.motion.last.face
     (x, y), (left, top, width, _) = face.centre, body.box
-    across = (x - left - width / 2) / (0.6 * width)
-    down = (y - top - 0.8 * face.side) / (0.9 * face.side)
-    size = math.log(face.side / body.waypoint.side) / 1.3
-    return math.hypot(across, down, size) + 0.3 * (1 - body.score)
+    across = (x - left - width / 2) / (ACROSS_WIDTHS * width)
+    down = (y - top - FACE_BELOW_TOP * face.side) / (DOWN_SIDES * face.side)
+    size = math.log(face.side / body.waypoint.side) / LOG_SIZE
+    return math.hypot(across, down, size) + WEAK_BOX_COST * (1 - body.score)

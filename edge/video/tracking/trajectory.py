@@ -16,6 +16,8 @@ from protocol.messages import Position
 
 # An adult's height and width, in sides of their face.
 BODY_HEIGHT, BODY_WIDTH = 8.5, 3.3
+# How far below the top of a body's box the middle of its face is, and at least how far its hidden feet are.
+FACE_BELOW_TOP, FEET_BELOW_TOP = 0.8, 6.8
 # Growing by a factor of e counts as this much travel.
 GROWTH_SIDES = 2.0
 # Travel the way that `entry` names. Raising it bears more jitter, and excuses people who are seen only briefly.
@@ -27,6 +29,7 @@ DEAD_BAND_SIDES = 1.0
 THRESHOLD_SIDES, MIN_INWARD_SIDES, THRESHOLD_S = 1.5, 2.0, 1.5
 # Someone who came in at the picture's side with their feet hidden must grow by this factor to have come over the line.
 MIN_APPROACH = 1.3
+# Leaving by the picture's edge takes about this many looks.
 CUT_OFF_LOOKS = 6
 DIRECTIONS: dict[Entry, complex] = {"right": 1, "left": -1, "down": 1j, "up": -1j, "closer": 1j, "farther": -1j}
 
@@ -49,8 +52,8 @@ class Waypoint:
     def of_body(cls, time_s: float, box: Box, *, feet_seen: bool, obscured: bool = False) -> "Waypoint":
         x, y, width, height = box
         side = max(width / BODY_WIDTH, height / BODY_HEIGHT)  # a body that is cut off below still has its width
-        reach = height if feet_seen else max(height + DEAD_BAND_SIDES * side, BODY_HEIGHT * side * 0.8)
-        head, feet = (complex(x + width / 2, y + below) for below in (0.8 * side, reach))
+        reach = height if feet_seen else max(height + DEAD_BAND_SIDES * side, FEET_BELOW_TOP * side)
+        head, feet = (complex(x + width / 2, y + below) for below in (FACE_BELOW_TOP * side, reach))
         return cls(time_s, head, side, feet, feet_seen, obscured)
 
     def position(self, width: int, height: int) -> Position:

@@ -178,3 +178,41 @@ def test_a_loose_box_around_a_face_is_no_second_person(faces, expected):
     assert [track.face for track in tracks(count(scene, replace(builtin(), body_detector=LooseDetector())))] == [
         expected
     ]
+
+
+class FlickeringDetector(ColourDetector):
+    """It misses bodies now and then, and from some time on misses them all."""
+
+    def __init__(self, random):
+        super().__init__()
+        self.random, self.last_search = random, random.integers(40, 400)
+
+    def detect(self, image):
+        found = [body for body in super().detect(image) if self.searches < self.last_search]
+        return [replace(body, score=self.random.uniform(0.1, 1)) for body in found if self.random.random() < 0.85]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_milling_people_give_valid_tracks_and_never_hold_up_coverage_for_long(seed):
+    random, figures = np.random.default_rng(seed), []
+    for colour in range(3):
+        times_s, heights = np.sort(random.uniform(0, 40, 9)), random.uniform(0.5, 1.3, 9)
+        stops = list(
+            zip(times_s, random.uniform(0.3, 0.7, 9), heights + random.uniform(0.05, 0.3, 9), heights, strict=True)
+        )
+        faces = tuple((*span_s, colour) for span_s in np.sort(random.uniform(0, 40, 8)).reshape(4, 2))
+        figures.append(Figure(stops, colour, faces if colour else ((0, 40, 0),)))
+    models = replace(builtin(), body_detector=FlickeringDetector(random))
+    batches = count(frames(figures, 40), models, **({}, UPRIGHT, LEVEL)[seed % 3])
+    found = tracks(batches)
+    assert len({track.name for track in found}) == len(found) > 0
+    assert [decode(Address("v1", "lobby", "track"), encode(track)) for track in found] == found
+    assert_coverage_is_honest(batches)
+    for index, batch in enumerate(batches[1:-1], 1):
+        assert all(START_S + index / 8 - span.until_s < LINGER_S + SETTLE_S + 3 for span in events([batch], Coverage))
+
+
+def test_someone_who_passes_near_the_camera_does_not_hide_an_entry_at_a_far_door():
+    passer = Figure([(1, 0.8, 1.6, 1.3), (4, 0.95, 1.6, 1.3)], 1)
+    entrant = Figure([(1, 0.2, 0.7, 0.4), (3, 0.58, 0.7, 0.4)])
+    assert entries_s(count(frames([passer, entrant], 7), **UPRIGHT)) == pytest.approx([2.6], abs=0.2)

@@ -148,3 +148,17 @@ def test_in_a_large_picture_a_near_view_wins_over_a_distant_one_with_enough_pixe
     faces = (Face((0, 0, 112, 112), 0.9, TEMPLATE).placed(scale) for scale in (1, 2))
     distant, near = (View.of(picture, Detection(0, face, patch, patch), 0, 0).worth for face in faces)
     assert near / distant == pytest.approx(gain)
+
+
+@pytest.mark.parametrize(("shade", "expected"), [(1, "clear"), (0.2, "covered")])
+def test_a_face_with_its_eyes_hidden_is_marked_and_keeps_its_descriptor(path, shade, expected):
+    walk, frames = Walk(0, 1), filmed([Walk(0, 1)], 4, size=(640, 360))
+    for time_s, picture in (frame for frame in frames if walk.start_s <= frame[0] < walk.end_s):
+        x, y, height = walk.head(time_s, (640, 360))
+        for left in (x - 0.3 * height, x + 0.02 * height):
+            lens = picture[
+                round(y - 0.12 * height) : round(y + 0.07 * height), round(left) : round(left + 0.28 * height)
+            ]
+            lens[:] = lens * shade
+    (track,) = tracks(watch(write(path, frames)))
+    assert (track.face, track.descriptor is not None) == (expected, True)
