@@ -11,7 +11,8 @@ from scipy.optimize import linear_sum_assignment
 from central.inference.arrays import NOBODY, Bools, Floats, Ints, members, ranges
 from central.inference.association import associate
 from central.inference.evidence import SWIPE
-from central.inference.model import MIN_WEIGHT, FitResult, Fitter, fit
+from central.inference.model import fit
+from central.inference.rounds import MIN_WEIGHT, FitResult, Rounds
 from central.inference.salience import salience
 from central.inference.scene import Faces, Pairs, Reads, Scene
 from formats.tables.header import ID_NAMES, Columns
@@ -125,13 +126,13 @@ def _one_each(scene: Scene, result: FitResult, bag_of: Ints, observable: Bools) 
 
     The fit may leave one person as two looks, since it cannot assume that they are always there.
     """
-    fitter, wanted = Fitter(scene), observable[scene.reads.holder]
+    rounds, wanted = Rounds(scene), observable[scene.reads.holder]
     made = associate(scene, result.looks, result.ownership.trusted(COMPLETE_TRUST), result.model.rates).made
     others = result.posterior.owned * ~wanted[scene.pairs.read]  # these still teach the metric
     for _ in range(COMPLETE_ROUNDS):
         chosen, weight = _best_matching(scene.pairs, made, bag_of, wanted), others.copy()
         weight[chosen] = np.maximum(made[chosen], MIN_WEIGHT + 0.01)
-        result = fitter.play(fitter.by_holder(weight), COMPLETE_TRUST)
+        result = rounds.play(rounds.by_holder(weight), COMPLETE_TRUST)
         made = result.posterior.made
     return result, _best_matching(scene.pairs, made, bag_of, wanted)
 

@@ -18,18 +18,9 @@ from central.inference.timeline import Timeline
 from central.inference.timing import Timing
 from protocol.messages import event_name
 
+FEWEST_SWIPES = 500  # a younger site gets this many swipes' allowance, or one doubtful alert would use it all
 # For a card and a person who has used it wrongly: the first alert's name, and whether the holder has lost it to them.
 Takeovers = Mapping[tuple[str, str], tuple[str, bool]]
-
-
-def choose_threshold(suspicion: Suspicion, counts: Bools, swipes: int, false_per_1000: float) -> float:
-    """The least chance at which the alerts' expected mistakes stay within the site's allowance.
-
-    Where faces are so clear that the allowance is not used, it still stops at odds of one to twice the setting.
-    """
-    chances = np.sort(suspicion.blame[counts & (suspicion.blame > 0.001)])[::-1]
-    too_many = chances[np.cumsum(1 - chances) > false_per_1000 * max(swipes, 500) / 1000]
-    return max(min(float(too_many.max(initial=0)) + 1e-9, Threshold.sure), 1 / (1 + 2 * false_per_1000))
 
 
 @dataclass(frozen=True)
@@ -39,6 +30,19 @@ class AlertBuilder:
     scene: Scene
     posterior: Posterior
     suspicion: Suspicion
+
+    def choose_threshold(self, judged: Bools) -> float:
+        """The least chance at which the expected mistakes among alerts above `low` stay within the site's allowance.
+
+        Where faces are so clear that the allowance is not used, it still stops at odds of one to twice the setting.
+        """
+        tracks, blame = self.timeline.evidence.tracks, self.suspicion.blame
+        false_per_1000 = self.timeline.policy.alerts.false_per_1000
+        swipes = max(int((self.timeline.reads.kind == SWIPE).sum()), FEWEST_SWIPES)
+        grave = (self.posterior.stranger > 1 - Threshold.colleague) | (self.suspicion.unswiped < blame / 2)
+        chances = np.sort(blame[judged & grave & ~tracks.retained & (tracks.model != NOBODY) & (blame > 0.001)])[::-1]
+        too_many = chances[np.cumsum(1 - chances) > false_per_1000 * swipes / 1000]
+        return max(min(float(too_many.max(initial=0)) + 1e-9, Threshold.sure), 1 / (1 + 2 * false_per_1000))
 
     def build(self, judged: Bools, closed: Bools, threshold: float) -> dict[int, ProposedAlert]:
         """By track. A lost card's user needs only to be `closed`, and everyone else to be `judged`."""
@@ -54,8 +58,8 @@ class AlertBuilder:
         suspects = np.where(faceless, chance >= max(threshold, 0.5), by_face)
         # Tracks that are not closed yet compete for a swipe too, so that it is not given to two in turn.
         read, chosen = self._wrong_reads(suspects), suspects & judged
-        for face, lost in self._lost_cards(closed):
-            chosen[face], read[face], chance[face] = True, lost, 1
+        for face, lost, made in self._lost_cards(closed):
+            chosen[face], read[face], chance[face] = True, lost, made
 
         faces = np.flatnonzero(chosen)
         faces = faces[np.lexsort((-chance[faces], read[faces] == NOBODY))]
@@ -82,6 +86,7 @@ class AlertBuilder:
         for key, faces in uses.items():
             first = alerts[faces[0]]
             taken = bool(last_owned_s[timeline.credentials.at(key[0], first.time_s).holder] < first.time_s)
+            taken &= first.track not in timeline.evidence.confirmed_alerts  # then it is a theft, and each use counts
             name, asked = known.get(key, (first.name, False))
             for face in faces:
                 alert = alerts.pop(face)
@@ -101,14 +106,14 @@ class AlertBuilder:
         severity: Severity = "medium"
         if tracks.model[face] != NOBODY and kind != AlertKind.WRONG_FACE and stranger <= 1 - Threshold.colleague:
             severity = "low"
-        elif lost or (
+        elif (lost and chance > 0.5) or (
             tracks.model[face] != NOBODY
             and kind != AlertKind.UNBADGED
             and self.suspicion.blame[face] * stranger >= Threshold.high
         ):
             severity = "high"
         place = event_name("a", tracks.name_of(face)), float(tracks.time_s[face]), evidence.zones[tracks.zone[face]]
-        alert = ProposedAlert(*place, kind, None, int(tracks.row[face]), severity, round(chance, 3))
+        alert = ProposedAlert(*place, kind, None, int(tracks.row[face]), severity, round(chance, 3), stranger=stranger)
         if read == NOBODY:
             return alert
         signals, signal = evidence.signals, timeline.read_signal[read]
@@ -127,12 +132,12 @@ class AlertBuilder:
                 taken.add(pairs.read[pair])
         return read
 
-    def _lost_cards(self, closed: Bools) -> list[tuple[int, int]]:
-        """The likeliest track of each read of a lost card, unless it surely made another."""
+    def _lost_cards(self, closed: Bools) -> list[tuple[int, int, float]]:
+        """The likeliest track of each read of a lost card, with the read and its chance of having made it."""
         pairs, made = self.scene.pairs, self.posterior.made
         lost = np.flatnonzero(self.timeline.read_lost[pairs.read] & (made > 1 - Threshold.sure))
         lost = lost[best_of_each(pairs.read[lost], made[lost])]
-        return [(pairs.face[pair], pairs.read[pair]) for pair in lost[closed[pairs.face[lost]]]]
+        return [(pairs.face[pair], pairs.read[pair], made[pair]) for pair in lost[closed[pairs.face[lost]]]]
 
     def _in_company(self) -> Bools:
         timeline, timing, camera = self.timeline, self.timing, self.timeline.evidence.tracks.camera

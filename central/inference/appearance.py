@@ -18,8 +18,8 @@ GAINS = np.array([0.4, 0.6, 0.8, 1.0, 1.2, 1.4])
 # Each fit begins as if it had seen this many scores, with these shares of the gains and this spread.
 PRIOR_SCORES, PRIOR_SHARES, PRIOR_SPREAD = 10, np.array([0.03, 0.07, 0.2, 0.5, 0.15, 0.05]), 0.12
 EM_STEPS = 20
-KNOTS = (0.02, 0.5)
-MAX_WIDENING = 1.4
+KNOTS = (0.02, 0.5)  # the quantiles of the expected cosines at which a view is weak, and usual
+MAX_WIDENING = 1.4  # of the impostors' spread. Raising it merges fewer look-alikes, and fewer of one person's looks.
 LOOK_SHARES = np.outer([1, 1, 1, 1, 0, 0], [0.25, 0.25])  # between one person's two looks, such as a beard and none
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from central.inference.appearance import Scores
 from central.inference.arrays import NOBODY, Bools, Floats, Ints, best_of_each, couple, join, take, totals
+from central.inference.evidence import KINDS
 from central.inference.matching import edge_chances
 from central.inference.parameters import Prior, Threshold
 from central.inference.scene import CardUsers, Scene
@@ -61,7 +62,7 @@ def associate(scene: Scene, looks: Likeness, users: CardUsers, rates: Rates, sta
     pairs, scores, holder = scene.pairs, looks.scores, scene.pair_holder
     looks = _without_rejected(scene, looks, users)
     if staff is None:
-        staff = np.bincount(users.person, minlength=len(looks.shares)) > 0
+        staff = users.staff(len(looks.shares))
     as_staff, as_others = looks.density(staff), looks.density(~staff) + 1 - looks.shares.sum()
     staff_share = looks.shares[staff].sum()
 
@@ -85,7 +86,7 @@ def associate(scene: Scene, looks: Likeness, users: CardUsers, rates: Rates, sta
     by_user[np.isin(couple(pairs.face, holder), couple(*scene.corrections.confirmed.T))] += CERTAIN
     by_borrower, by_new = known * rates.borrowed * passer(thief_odds)[0][pairs.face], (1 - known) * as_new[pairs.face]
     by_anyone = np.maximum(by_user + by_borrower + by_new, 1e-200)
-    made = edge_chances(pairs.slot, pairs.face * 3 + scene.pair_kind, pairs.odds * by_anyone / as_stray[pairs.face])
+    made = edge_chances(pairs.slot, pairs.face * KINDS + scene.pair_kind, pairs.odds * by_anyone / as_stray[pairs.face])
     part = made / by_anyone
 
     # Each kind of read is one more independent witness to who the face is.

@@ -9,15 +9,17 @@ from central.config.policy import Policy
 from central.inference.alerts import Takeovers
 from central.inference.appearance import Gallery
 from central.inference.arrays import NOBODY, Bools, Floats, best_of_each, firsts, highest, members, totals
-from central.inference.assessment import Assessment, Stage
+from central.inference.assessment import Assessment
 from central.inference.association import Posterior
 from central.inference.evidence import SWIPE, Evidence
 from central.inference.identities import IdentityDescriber
-from central.inference.model import FitResult, FittedModel, count_only, fit
+from central.inference.model import count_only, fit
 from central.inference.parameters import Limit
 from central.inference.people import Link, People, combine, person_name
 from central.inference.protection import caught_by_face, protection_by
 from central.inference.results import CandidateResult, DoorResult, EventResults, IdentityResult
+from central.inference.rounds import FitResult, FittedModel
+from central.inference.stage import Stage
 from central.inference.timeline import Timeline
 from central.inference.timing import Camera, CameraTiming, Timing
 

@@ -70,7 +70,9 @@ def weigh_claims(scene: Scene, looks: Likeness, grouping: Grouping, habits: Habi
     absences = np.zeros(count)
     for each in np.flatnonzero(np.bincount(kind)):
         owed = habits.traffic * (scene.faces.owes | (each == WIFI))
-        absent = owed * np.maximum(1 - scene.by_face(habits.owned * (scene.pair_kind == each)), 0)
+        # Another card excuses a passage by timing alone, or two companions' IDs would swap at every iteration.
+        excused = (habits.owned if each == WIFI else by_holder / (1 - scene.missed)) * (scene.pair_kind == each)
+        absent = owed * np.maximum(1 - scene.by_face(excused), 0)
         absences += (kind == each) * (grouping.by_person(absent)[person] - totals(claim, chance * absent[face], count))
     prior = _prior(scene, grouping.by_person(habits.traffic)[person], holder, hits, linkable)
     usual = 0.5 + hits * np.array(Prior.absences)[kind]
@@ -83,17 +85,22 @@ def weigh_claims(scene: Scene, looks: Likeness, grouping: Grouping, habits: Habi
     so_far = _running(visit_claim, gain) + _running(slot_holder, loss, slot_read)[visit_slot]
     so_far = worth[visit_claim] * (prior[visit_claim] + so_far)
 
-    # A stolen card must not teach the thief's face, so an established claim keeps the best odds that it has had.
+    # A stolen card must not teach the thief's face, so the claims from before it keep the best odds that they had.
     first_hit = -highest(claim[chance > 0.5], -1.0 * pairs.read[pair[chance > 0.5]], count, -np.inf)
     held = so_far > Threshold.established
     held_from = -highest(holder[visit_claim[held]], -1.0 * slot_read[visit_slot[held]], scene.holders, -np.inf)
-    log_odds = np.maximum(log_odds, highest(visit_claim[held], so_far[held], count, -np.inf))
+    late = first_hit > held_from[holder]
+    peak = highest(
+        holder[visit_claim[held]], np.where(late[visit_claim], -np.inf, so_far)[held], scene.holders, -np.inf
+    )
+    forgiven = np.maximum(peak - highest(holder[~late], log_odds[~late], scene.holders, -1e9), 0)
+    log_odds += forgiven[holder] * ~late
     likely = chance > NEGLIGIBLE_LIFT
     faces = csr_array(
         (chance[likely].astype(np.float32), (claim[likely], (face * 2 + scene.pair_kind[pair])[likely])),
         (count, 2 * len(scene.faces)),
     )
-    return Claims(holder, person, log_odds, hits, uses, faces, first_hit > held_from[holder])
+    return Claims(holder, person, log_odds, hits, uses, faces, late)
 
 
 def _prior(scene: Scene, passages: Floats, holder: Ints, hits: Floats, linkable: float) -> Floats:

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from central.inference.arrays import NOBODY, Bools, Floats, Ints, ranges, totals
 from central.inference.parameters import Limit, Prior
 
-STEP_S, SPREAD_S = 2.0, 1.5
+STEP_S, SPREAD_S = 2.0, 1.5  # between the chain's delays, and of a face around one
 # A generous share of swipes that meet nobody. Lowering it takes a camera that misses faces for a wrong clock sooner.
 UNMET = 0.4
 # What a face counts for at a linked ID's swipe, if it is the owner's or a stranger's. A colleague's counts for nothing.
@@ -31,7 +31,7 @@ class Stream:
     owner: Ints  # (swipes,) or NOBODY
     watched: Bools  # (swipes,) its face would have been kept
     due: Bools  # (swipes,) its face should be found at some delay
-    filmed: Callable[[Floats], Bools]
+    filmed: Callable[[Floats, Floats], Bools]  # whether the camera was recording throughout each stretch
     face_s: Floats
     entering: Floats  # (faces,) the chance that it came in
     crowding: Floats  # (faces,) how many faces a second pass around it
@@ -51,7 +51,8 @@ class Stream:
         ratio = UNMET + (1 - UNMET) / STEP_S * gaussian_filter1d(table, spread, mode="constant")[:, margin:-margin]
         counted = np.repeat(self.due[rows, None], len(delays_s), axis=1)
         unsure = self.watched[rows] & ~self.due[rows]
-        counted[unsure] = self.filmed((swipe_s[unsure, None] + delays_s).ravel()).reshape(-1, len(delays_s))
+        due_s = (swipe_s[unsure, None] + delays_s).ravel()
+        counted[unsure] = self.filmed(due_s, due_s).reshape(-1, len(delays_s))
         log_ratios: Floats = np.log(np.where(counted, ratio, np.maximum(ratio, 1)))
         return log_ratios
 

@@ -11,6 +11,9 @@ from central.inference.parameters import Prior
 
 # Two IDs compete for a person when they claim this share of the same passages. Otherwise the person may hold both.
 RIVAL_OVERLAP = 0.5
+# What the evidence against swapping two companions' IDs is worth. It is mostly their order at the reader, which
+# may be a habit. Raising it links companions sooner, and crosswise too.
+SWAP_WORTH = 0.7
 
 
 class Contest:
@@ -38,12 +41,16 @@ class Contest:
         chosen = self.chosen.get(holder)
         freed = NOBODY if chosen is None else self._person[chosen]
         worth = [self._odds[claim] - self._displacement(claim, freed) for claim in self._options[holder]]
+        if chosen is not None:
+            own = worth[self._options[holder].index(chosen)]
+            swaps = [bool(self._held(self._rivals[claim])) for claim in self._options[holder]]
+            worth = [own + (each - own) * (SWAP_WORTH if swap else 1) for each, swap in zip(worth, swaps, strict=True)]
         rivals = [] if chosen is None else self._rivals[chosen]
         taken = [self._odds[rival] - self._worth(self._holder[rival]) for rival in rivals]
         best = max(0, *worth, *taken)
-        own, lost = [math.exp(each - best) for each in worth], sum(math.exp(each - best) for each in taken)
-        total = sum(own) + lost + math.exp(-best)
-        return [each / total for each in own], lost / total
+        odds, lost = [math.exp(each - best) for each in worth], sum(math.exp(each - best) for each in taken)
+        total = sum(odds) + lost + math.exp(-best)
+        return [each / total for each in odds], lost / total
 
     def _held(self, claims: list[int]) -> list[int]:
         return [claim for claim in claims if self.chosen.get(self._holder[claim]) == claim]

@@ -1,6 +1,6 @@
 """Everything that conclusions are drawn from, as columns. Names are numbered by their place in a sorted list."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from central.inference.arrays import Bools, Floats, Ints
 
-SWIPE, WIFI, REFUSED = range(3)
+KINDS = 3
+SWIPE, WIFI, REFUSED = range(KINDS)
 
 
 @dataclass(frozen=True)
@@ -99,4 +100,5 @@ class Evidence:
     corrections: Sequence[Correction]  # oldest first
     lost_cards: Sequence[Period]
     shared_cards: Sequence[Period]
+    confirmed_alerts: Container[int]  # the rows of the tracks whose alert someone has confirmed
     alerted: Mapping[int, bool]  # for each track's row that has had an alert, whether one above `low` stands

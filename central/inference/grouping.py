@@ -24,7 +24,7 @@ from central.inference.metric import Views
 from central.inference.parameters import Gap, Limit, Prior, Threshold
 from central.inference.scene import Faces, Grouping
 
-OTHER_LOOK = 0.2
+OTHER_LOOK = 0.2  # the odds that two sets of one person's faces with no card in common are two looks
 DOUBLE_TRACK = 0.001  # the odds that two tracks in one frame are one person's
 
 

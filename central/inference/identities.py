@@ -82,9 +82,12 @@ class IdentityDescriber:
                 [],
             )
         best, first = max(self.ownerships, key=lambda each: (each[0].sharers[holder], each[0].confidence[holder]))
-        options, users = best.shortlists[holder], best.users.only(best.users.holder == holder)
+        options, users = best.shortlists[holder], best.users
         if best.sharers[holder]:
-            options = sorted(zip(users.person.tolist(), users.share.tolist(), strict=True), key=lambda each: -each[1])
+            options = sorted(
+                ((users.person[each], users.share[each]) for each in np.flatnonzero(users.holder == holder)),
+                key=lambda each: -each[1],
+            )
         faces = [(self._faces[first + person], chance) for person, chance in options if chance >= 0.005]
         shown = [(int(own[0]), chance) for own, chance in faces if len(own)]
         return *_why_not(best, holder, observations, noise), float(best.confidence[holder]), shown

@@ -17,7 +17,7 @@ FOLDS = 8
 RIDGE, RIDGE_FOR_FEW = 0.3, 0.5
 VIEW_RIDGE = 4.0  # likewise, for what a view is worth
 COVERED_LOSS = 0.35  # the share of its reliability that a covered face loses, until the site has seen some
-COHORT = 128
+COHORT = 128  # templates that stand for faces at large
 RELIABILITY_RANGE = (0.1, 0.97)
 
 
@@ -105,7 +105,7 @@ def weighted_sums(vectors: Floats | Views, grouping: Grouping) -> Floats:
 def _fit_folds(vectors: Floats, hints: Floats, people: Grouping, mean: Floats) -> list[ViewModel]:
     """A model without each fold of people, and then one with them all."""
     size, fold = people.by_person(), people.person % FOLDS
-    means: Floats = weighted_sums(vectors, people) / np.maximum(size, 1e-6)[:, None].astype(np.float32)
+    means = np.divide(weighted_sums(vectors, people), np.maximum(size, 1e-6)[:, None], dtype=np.float32)
     # The mean of people, not of faces: a guard in half of all frames would otherwise be the average face.
     mean = np.vstack([means[size > 0], mean]).mean(axis=0)
     variation = np.subtract(vectors, means[people.person])

@@ -8,16 +8,18 @@ import numpy as np
 from central.config.policy import Policy
 from central.inference.appearance import Gallery
 from central.inference.arrays import NOBODY, take
-from central.inference.assessment import Assessment, Stage
+from central.inference.assessment import Assessment
 from central.inference.association import Posterior
 from central.inference.batch import SiteModel
 from central.inference.credentials import Credentials
 from central.inference.evidence import Evidence
 from central.inference.metric import Views
-from central.inference.model import FittedModel, count_only, predict
+from central.inference.model import count_only, predict
 from central.inference.people import Link, People, card_users, combine, person_name
 from central.inference.results import EventResults
+from central.inference.rounds import FittedModel
 from central.inference.scene import Grouping, Scene
+from central.inference.stage import Stage
 from central.inference.timeline import Timeline
 from central.inference.timing import Timing
 
@@ -68,6 +70,7 @@ class _LiveGallery:
         for link in self._links:
             self._by_period[link.credential.badge, link.credential.since_s].append(link)
         self._link_person = np.array([link.person for link in self._links], int)
+        self._staff = card_users(self._links).staff(len(self._names))
         spare, gallery = (0, MAX_NEWCOMERS), model.gallery
         self._directions = np.pad(gallery.directions, (spare, (0, 0)))
         self._figures = np.pad([gallery.length, gallery.signal, gallery.noise, model.passages], ((0, 0), spare))
@@ -86,7 +89,7 @@ class _LiveGallery:
             for link in self._by_period.get((credential.badge, credential.since_s), ())
         ]
         founded = Grouping(np.array([self._founders.get(name, NOBODY) for name in names], int), np.ones(len(names)))
-        staff = np.bincount(self._link_person, minlength=count) > 0
+        staff = np.pad(self._staff, (0, count - len(self._staff)))
         posterior = predict(model, scene, views, card_users(swiped), staff, founded)
         others = [self._links[each] for each in np.flatnonzero(np.isin(self._link_person, posterior.person)).tolist()]
         unswiped = [replace(link, credential=replace(link.credential, holder=scene.holders)) for link in others]

@@ -11,6 +11,7 @@ from central.inference.parameters import Threshold
 from central.inference.scene import CardUsers, Grouping, Scene
 
 SHORTLIST, HOPELESS_LOG_ODDS = 5, -12.0
+RIVAL = 0.005  # the chance from which another person is kept in mind as an ID's holder
 # What an operator's word on one track weighs against the traffic, and how many rejections rule their person out.
 CORRECTION_LOG_ODDS, RULED_OUT_AFTER = 10.0, 3
 TWICE, THRICE = 1.7, 2.5  # as expected counts
@@ -33,12 +34,20 @@ class Ownership:
         return replace(self.users, share=np.maximum(self.users.share, at_least * sole))
 
     def settled(self, consented: Bools) -> tuple[CardUsers, Bools]:
-        """The likely users, and whether each owns the ID. One who is not yet linked only tips the balance."""
-        holder, sharers = self.users.holder, self.sharers > 0
-        linked = (self.confidence >= Threshold.linked)[holder]
-        users = replace(self.users, share=self.users.share * np.where(linked | sharers[holder], 1, 0.5))
-        kept = (consented & ((self.confidence > 0.3) | sharers))[holder]
-        return users.only(kept), (self.owns & linked)[kept]
+        """The users for judging, with each owner's rivals at their own chances, and whether each is a linked owner."""
+        users, linked = self.users, self.confidence >= Threshold.linked
+        shares = dict(zip(zip(users.holder.tolist(), users.person.tolist(), strict=True), users.share, strict=True))
+        for holder in np.flatnonzero((self.confidence < 1 - RIVAL) & (self.sharers == 0)).tolist():
+            for person, chance in self.shortlists[holder]:
+                if chance > RIVAL:
+                    shares.setdefault((holder, person), chance)
+        kept = consented & ((self.confidence > 0.3) | (self.sharers > 0))
+        found = CardUsers.of({key: share for key, share in shares.items() if kept[key[0]]})
+        owners = couple(users.holder, users.person)[self.owns & linked[users.holder]]
+        # Where someone unknown may still be the holder, the known only tip the balance.
+        known = (totals(found.holder, found.share, len(kept)) >= Threshold.linked) | (self.sharers > 0)
+        found = replace(found, share=found.share * np.where(known, 1, 0.5)[found.holder])
+        return found, np.isin(couple(found.holder, found.person), owners)
 
 
 def decide_ownership(scene: Scene, claims: Claims, grouping: Grouping) -> Ownership:

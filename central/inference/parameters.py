@@ -10,7 +10,7 @@ class Prior:
     spread_s = 2.5  # of the delay from a swipe to its passage
     # Among swipes with another's card, the share by people with no ID. A site has too few of them to estimate it.
     stolen = 0.6
-    # The share of an ID's swipes that lack its holder's face though others are seen. Raising it forgives more
+    # The share of an ID's swipes at which the camera sees only other people. Raising it forgives more
     # misses, and needs more passages to tell a holder from a frequent companion.
     missed = 0.11
     # Passages without the ID for each one with it, by card and by Wi-Fi. Raising them lets a guard pass for a
@@ -34,12 +34,12 @@ class Threshold:
 
     linked = 0.95  # an ID's chance of its person. Raising this or the next trades recall for precision.
     sure = 0.9  # a track's chance of its person or ID, and a `low` alert's chance
-    high = 0.8  # an alert's chance that it is right and that its face is a stranger's, for it to be `high`
+    high = 0.85  # an alert's chance that it is right and that its face is a stranger's, for it to be `high`
     colleague = 0.99  # that someone who did not swipe has an ID, for the alert to be `low`
     # The log odds from which a holder keeps a card, however long someone else uses it afterwards.
     established = 9.0
-    # The largest part of a card's use by recurring faces that one of them has, if they take turns with it. Raising
-    # it takes a regular borrower for a sharer.
+    # Recurring faces share a card if none of them makes more than this part of their swipes. Raising it takes a
+    # regular borrower for a sharer.
     turns = 0.77
     # Uses of one card, or sightings with no swipe, from which they are a pattern and no longer separate alerts.
     pattern = 4

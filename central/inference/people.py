@@ -45,9 +45,8 @@ def person_name(*facts: str) -> str:
 
 
 def card_users(links: Sequence[Link], *, owners_only: bool = False) -> CardUsers:
-    shares = {(link.credential.holder, link.person): link.share for link in links if link.confidence or not owners_only}
-    holder, person = np.array(sorted(shares), int).reshape(-1, 2).T
-    return CardUsers(holder, person, np.array([shares[key] for key in sorted(shares)]))
+    chosen = [link for link in links if link.confidence or not owners_only]
+    return CardUsers.of({(link.credential.holder, link.person): link.share for link in chosen})
 
 
 def combine(timeline: Timeline, pairs: Pairs, parts: Sequence[tuple[int, Posterior, int]]) -> Posterior:

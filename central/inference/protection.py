@@ -7,9 +7,9 @@ import numpy as np
 
 from central.inference.arrays import NOBODY, Floats, Ints, spread_out, totals
 from central.inference.assessment import Assessment
-from central.inference.model import FitResult
 from central.inference.parameters import Prior, Threshold
 from central.inference.people import Link, card_users
+from central.inference.rounds import FitResult
 
 TRIED_FACES = 256
 PRIOR_SWIPES = 200  # an ID's or a door's own false alerts count beside so many swipes at the site's rate

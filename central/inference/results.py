@@ -49,6 +49,7 @@ class ProposedAlert(NamedTuple):
     lost: bool = False  # the card had been marked as lost
     incident: str | None = None  # the name of the first alert of a crowd, or of one person's uses of one card
     asks_reissue: bool = False
+    stranger: float = 1.0  # the chance that the face is of someone with no ID
 
 
 class Entitlement(NamedTuple):

@@ -1,5 +1,6 @@
 """The model's variables: what is observed (a `Scene`), and the forms that the unknowns take."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from central.inference.arrays import NOBODY, Bools, Floats, Ints, take, totals
+from central.inference.arrays import NOBODY, Bools, Floats, Ints, highest, take, totals
 from central.inference.evidence import REFUSED
 from central.inference.parameters import Prior
 
@@ -141,5 +142,12 @@ class CardUsers:
     person: Ints
     share: Floats  # the chance that a rightful read is this person's; what is left is someone not yet known
 
-    def only(self, chosen: Bools) -> "CardUsers":
-        return CardUsers(self.holder[chosen], self.person[chosen], self.share[chosen])
+    @staticmethod
+    def of(shares: Mapping[tuple[int, int], float]) -> "CardUsers":
+        holder, person = np.array(sorted(shares), int).reshape(-1, 2).T
+        return CardUsers(holder, person, np.array([shares[key] for key in sorted(shares)]))
+
+    def staff(self, people: int) -> Bools:
+        """(people,) Those who likely have an ID: each user with at least a third of the share of its main one."""
+        likely = self.share >= highest(self.holder, self.share, self.holder.max(initial=0) + 1)[self.holder] / 3
+        return np.bincount(self.person[likely], minlength=people) > 0

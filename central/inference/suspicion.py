@@ -47,8 +47,11 @@ def suspect(timeline: Timeline, timing: Timing, scene: Scene, posterior: Posteri
     wrong = posterior.borrowed * (tracks.model != NOBODY)[pairs.face]
     swiped = np.minimum(scene.by_face(posterior.made * (kind == SWIPE)), 1)
     rightful = swiped - scene.by_face(wrong * (kind == SWIPE))
-    # Someone whose card was refused stayed outside, unless they were seen to cross the line.
-    turned_away = np.minimum(scene.by_face(posterior.made * (kind == REFUSED)), 1) * ~tracks.crossed * (1 - swiped)
+    # Someone whose card was refused stayed outside, unless they crossed the line or another's swipe opened the door.
+    opened = scene.by_face((pairs.odds > 1) & (kind == SWIPE)) > 0
+    turned_away = (
+        np.minimum(scene.by_face(posterior.made * (kind == REFUSED)), 1) * ~(tracks.crossed | opened) * (1 - swiped)
+    )
     staff = np.isin(posterior.person, [link.person for link in people.links])
     in_view = _in_view(scene, posterior, people, staff, swiped < 0.5)
     entering = pairs.entering * ~in_view
@@ -71,7 +74,8 @@ def _in_view(scene: Scene, posterior: Posterior, people: People, staff: Bools, u
     """Who stays in view without coming in. A stay excuses all of a colleague's sightings, and a stranger's repeats."""
     person, stay = posterior.person, stays(scene.faces, posterior.person, unswiped)
     repeated = stay != NOBODY
-    repeated[firsts(stay)] &= staff[firsts(stay)]
+    first = firsts(np.where(scene.pairs.entering > 0.5, stay, NOBODY))
+    repeated[first] &= staff[first] | (scene.pairs.entering[first] <= 0.5)
     usual = take(np.array(people.stay_in_view, bool), person, False) & staff & (scene.faces.place != NOBODY)
     in_view: Bools = repeated | (usual & unswiped)
     return in_view

@@ -11,7 +11,7 @@ from central.config.policy import Policy
 from central.inference.arrays import Bools, Floats, Ints, distinct, firsts, highest, members, ranges, runs, totals
 from central.inference.completeness import Completeness, by_zone
 from central.inference.credentials import Credentials
-from central.inference.evidence import SWIPE, WIFI, Evidence, Period
+from central.inference.evidence import KINDS, SWIPE, WIFI, Evidence, Period
 from central.inference.parameters import Gap
 from central.inference.scene import Corrections, Reads
 from protocol.messages import NO_CARD
@@ -89,7 +89,7 @@ class Timeline:
         )
         nameless = cardless | lost | self.ask(Completeness.doubtful, signals.zone, signals.start_s, signals.end_s)
 
-        same = distinct(signals.badge * 3 + signals.kind, signals.zone)[2]
+        same = distinct(signals.badge * KINDS + signals.kind, signals.zone)[2]
         stuck = ~(cardless | shared) & (signals.kind != WIFI) & _stuck(same, signals.start_s)
         same = np.where(cardless | shared, len(same) + np.arange(len(same)), same)  # each of these lets one person in
         self.read_of_signal = runs(

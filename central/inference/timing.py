@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,11 +14,12 @@ from central.inference.scene import Pairs
 from central.inference.timeline import Timeline
 from central.inference.way_in import WayIn
 
-MIN_SPREAD_S, MAX_SEEN = 0.6, 0.97
+MIN_SPREAD_S, MAX_SEEN = 0.6, 0.97  # no door is trusted further than this
 LOGISTIC_SCALE = np.sqrt(3) / np.pi
 # A Wi-Fi session is paired with the first faces in it, since a device joins as its owner arrives.
 SESSION_FACES, SESSION_ODDS, SESSION_EDGE_S = 32, 4.0, 8.0
 UNLIKELY = 0.03  # that someone who seems not to come in made a swipe, or that what seems a fragment is a person
+FLEETING_S = 1.0
 SHIFT_S = 3 * 3600  # a holder who passes this near in time to their own unmet swipe shows that it should have been met
 
 Camera = tuple[str, str]  # a zone and a camera's name
@@ -64,17 +66,17 @@ class Timing:
         self._slot_s = (timeline.read_start_s + timeline.read_end_s)[self.slot_read] / 2
         self._half_s = (timeline.read_end_s - timeline.read_start_s)[self.slot_read] / 2
         self._kind = timeline.reads.kind[self.slot_read]
+        self._slots = members(self.slot_camera, len(self.cameras))
         swipes = members(np.where(self._kind == SWIPE, self.slot_camera, NOBODY), len(self.cameras))
         self._swipes = [own[np.argsort(self._slot_s[own], kind="stable")] for own in swipes]
         self._whole: Floats = np.where(_fragments(timeline), UNLIKELY, 1.0) * tracks.entering
         self._learn_entering()
         self._pair(self._column("delay_s")[self.slot_camera], np.ones(len(self.slot_read), bool))
         if known is None:
-            self._pair(
-                self._follow(np.full(len(timeline.reads.kind), NOBODY), np.full(len(tracks), NOBODY))[0],
-                self.slot_in_step,
-            )
-            for _ in range(2):
+            # Timing alone may not take a clock to be out of step: the owners that would overrule it are not known yet.
+            delay_s, _ = self._follow(np.full(len(timeline.reads.kind), NOBODY), np.full(len(tracks), NOBODY))
+            self._pair(delay_s, self.slot_in_step)
+            for _ in range(2):  # cheap first estimates, with each swipe matched alone
                 self.refit(self.pairs.odds / (1 + totals(self.pairs.slot, self.pairs.odds, 0))[self.pairs.slot])
 
     def check_clocks(self, owner: Ints, person: Ints, unswiped: Bools) -> bool:
@@ -110,9 +112,8 @@ class Timing:
         near = totals(pairs.face, np.abs(late_s) < Gap.group / 2 + self._half_s[pairs.slot], len(tracks)) > 0
         strays = totals(tracks.camera, near * (1 - swiped) * self.entering, count) + 2
         for number, (swipes, faces) in enumerate(zip(self._swipes, self._faces, strict=True)):
-            near_s = np.minimum(
-                np.diff(self._slot_s[swipes], append=np.inf), Gap.group + 2 * self._half_s[swipes]
-            ).sum()
+            to_next_s = np.diff(self._slot_s[swipes], append=np.inf)
+            near_s = np.minimum(to_next_s, Gap.group + 2 * self._half_s[swipes]).sum()
             faces = faces[~tracks.retained[faces] & self.in_step[faces]]
             self.cameras[number] = replace(
                 self.cameras[number],
@@ -129,15 +130,10 @@ class Timing:
         """Each slot's delay, and whether its clock was in step. A refused swipe takes those of the nearest granted."""
         timeline, delay_s, in_step = self._timeline, self.slot_delay_s.copy(), np.ones(len(self.slot_read), bool)
         due = self.slot_watched if shifted is None else self.slot_watched | shifted
-        slots = members(self.slot_camera, len(self.cameras))
         for number, (camera, swipes, faces) in enumerate(zip(self.cameras, self._swipes, self._faces, strict=True)):
             if not len(swipes):
                 continue
-            face_s, record, read = (
-                timeline.passage_s[faces],
-                timeline.records[self.zone[number]],
-                self.slot_read[swipes],
-            )
+            face_s, read = timeline.passage_s[faces], self.slot_read[swipes]
             crowding = np.diff(np.searchsorted(face_s, (face_s - 60, face_s + 60)), axis=0)[0] / 120
             stream = Stream(
                 swipe_s=self._slot_s[swipes],
@@ -145,15 +141,15 @@ class Timing:
                 owner=owner[read],
                 watched=timeline.read_watched[read],
                 due=due[swipes],
-                filmed=lambda time_s, record=record: record.recorded("camera", time_s, time_s),  # type: ignore[misc]
+                filmed=partial(timeline.records[self.zone[number]].recorded, "camera"),
                 face_s=face_s,
                 entering=self.entering[faces],
                 crowding=crowding,
                 person=person[faces],
             )
             found = follow_delay(stream, (camera.delay_s, camera.in_step) if self._known else None)
-            nearest = _nearest(stream.swipe_s, self._slot_s[slots[number]])
-            delay_s[slots[number]], in_step[slots[number]] = found[0][nearest], found[1][nearest]
+            nearest = _nearest(stream.swipe_s, self._slot_s[self._slots[number]])
+            delay_s[self._slots[number]], in_step[self._slots[number]] = found[0][nearest], found[1][nearest]
             self.cameras[number] = replace(camera, stretch_s=stream.stretch_s)
         return delay_s, in_step | (self._kind == WIFI)
 
@@ -171,9 +167,7 @@ class Timing:
         due_s, found = self._slot_s + self.slot_delay_s, [np.zeros((2, 0), int)]
         self._track_slot = np.full(len(timeline.passage_s), NOBODY)
         self.in_step = self._column("in_step")[timeline.evidence.tracks.camera] > 0
-        for slots, swipes, faces in zip(
-            members(self.slot_camera, len(self.cameras)), self._swipes, self._faces, strict=True
-        ):
+        for slots, swipes, faces in zip(self._slots, self._swipes, self._faces, strict=True):
             face_s, slack_s = timeline.passage_s[faces], timeline.slack_s[faces]
             widest_s = reach_s[slots] + slack_s.max()
             first, stop = np.searchsorted(face_s, (due_s[slots] - widest_s, due_s[slots] + widest_s))
@@ -194,6 +188,13 @@ class Timing:
         """(tracks,)"""
         usual_s = self._column("delay_s")[self._timeline.evidence.tracks.camera]
         return np.where(self._track_slot == NOBODY, usual_s, take(self.slot_delay_s, self._track_slot, 0))
+
+    @property
+    def read_delay_s(self) -> Floats:
+        """(reads,) On the last of its zone's cameras."""
+        delay_s = np.zeros(len(self._timeline.read_zone))
+        delay_s[self.slot_read] = self.slot_delay_s
+        return delay_s
 
     def latest(self) -> list[CameraTiming]:
         """Each camera's figures, with the delay at its last swipe."""
@@ -236,11 +237,16 @@ def _nearest(sorted_s: Floats, time_s: Floats) -> Ints:
 
 
 def _fragments(timeline: Timeline) -> Bools:
-    """Where only faces are tracked, an unusable one just before or after another track is likely a piece of it."""
+    """Where only faces are tracked, an unusable one just before or after another track is likely a piece of it.
+
+    So is a fleeting body beside another track, unless it crossed the line.
+    """
     tracks = timeline.evidence.tracks
     poor = np.flatnonzero((tracks.model == NOBODY) & ~tracks.hidden & ~tracks.crossed)
     camera, fragment = tracks.camera[poor], np.zeros(len(tracks), bool)
     before = has_near(camera, tracks.start_s[poor] - Gap.group / 2, tracks.camera, tracks.end_s, Gap.group / 2)
     after = has_near(camera, tracks.end_s[poor] + Gap.group / 2 + 1e-3, tracks.camera, tracks.start_s, Gap.group / 2)
     fragment[poor] = before | after
+    fleeting = (tracks.model == NOBODY) & ~tracks.crossed & (tracks.end_s - tracks.start_s < FLEETING_S)
+    fragment[timeline.together[fleeting[timeline.together]]] = True
     return fragment

@@ -105,6 +105,7 @@ def load_evidence(
     alerted = (
         f"SELECT track, max(severity != 'low' AND {STANDING_SQL}) FROM alerts WHERE {_among(among)} GROUP BY track"
     )
+    confirmed = f"SELECT track FROM reviews JOIN alerts ON name = alert WHERE status = 'confirmed' AND {_among(among)}"
     return Evidence(
         tracks=tracks,
         signals=signals,
@@ -124,6 +125,7 @@ def load_evidence(
         corrections=corrections,
         lost_cards=lost,
         shared_cards=shared,
+        confirmed_alerts=set(lists.column(db, confirmed, {"tracks": among})),
         alerted=dict(db.execute(alerted, {"tracks": among}).fetchall()),
     )
 

@@ -6,6 +6,12 @@ from typing import NamedTuple
 from central.inference.results import DoorResult
 from central.store.database import transaction
 
+_UNSEEN_LOST_SQL = """SELECT count(*) FROM card_marks AS m
+    CROSS JOIN signals AS s ON s.badge = m.badge AND s.start_s >= m.since_s JOIN swipe_verdicts AS v ON v.signal = s.id
+    WHERE mark = 'lost' AND m.until_s IS NULL AND v.track IS NULL
+    AND EXISTS (SELECT 1 FROM coverage
+        WHERE zone = s.zone AND role = 'camera' AND until_s > s.end_s + v.delay_s + 60)"""
+
 
 class RebuildCounts(NamedTuple):
     finished: int
@@ -28,7 +34,7 @@ def note_failed_rebuild(db: sqlite3.Connection) -> None:
 
 
 def rebuild_warnings(db: sqlite3.Connection) -> list[str]:
-    """A sentence for each thing that keeps rebuilds from using all the evidence."""
+    """A sentence for each thing that keeps the evidence from raising the alerts that it should."""
     _, failed, damaged = rebuild_counts(db)
     warnings = []
     if failed:
@@ -40,5 +46,10 @@ def rebuild_warnings(db: sqlite3.Connection) -> list[str]:
         warnings.append(
             f"Damaged face descriptors are set aside ({damaged:,}). Their passages count as having no face. "
             "If the number grows, check the disk and the boxes' models."
+        )
+    if unseen := db.execute(_UNSEEN_LOST_SQL).fetchone()[0]:
+        warnings.append(
+            f"A card marked as lost was swiped with nobody in view (swipes: {unseen:,}), so there is no alert to show. "
+            "Look at the card's entries and the door's recording, and cancel the card in the access system."
         )
     return warnings

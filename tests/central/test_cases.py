@@ -83,6 +83,13 @@ def test_every_swipe_of_a_lost_card_is_an_alert_whoever_makes_it(db, world):
     assert all(row["lost"] for row in alert_rows(db))
 
 
+def test_a_lost_card_that_is_swiped_with_nobody_in_view_is_a_warning(db, world):
+    put_mark(db, badge(1), "lost", world.now_s - 50, "test")
+    world.enter(60, cards={60: badge(1)}, hidden=[60])
+    world.conclude(db)
+    assert "lost" in rebuild_warnings(db)[0]
+
+
 def test_a_lasting_new_look_joins_the_profile_and_a_thief_does_not(db, world):
     new_look(world, 1)
     for _ in range(5):
@@ -123,6 +130,17 @@ def test_a_stranger_who_stays_in_view_is_reported_once(db, world):
     tracks = [world.enter(60, cards={60: None})[0] for _ in range(10)]
     world.conclude(db)
     assert list(alerts(db)) == [tracks[0].name]
+
+
+def test_neither_a_refused_card_nor_loitering_excuses_a_tailgater(db, world):
+    world.swipe("unknown", world.now_s - 1, result="refused")
+    _, refused = world.enter(1, 60, cards={60: None})
+    for _ in range(4):
+        world.face(61, world.now_s, entering=False)
+        world.now_s += 100
+    _, loiterer = world.enter(2, 61, cards={61: None})
+    world.conclude(db)
+    assert alerts(db) == dict.fromkeys([refused.name, loiterer.name], ("tailgate", None, "high"))
 
 
 def test_a_stranger_who_tries_a_cancelled_card_is_a_wrong_face_and_its_holder_is_not(db, world):
@@ -234,6 +252,10 @@ def test_an_undated_reissue_is_one_alert_that_asks_and_the_first_holder_stays_th
     assert (owned(world, db, 2), owned(world, db, 60)) == ({badge(2)}, {None})
     assert alerts(db) == {first.name: ("wrong-face", badge(2), "high")}
     assert alert_rows(db)[0]["asks_reissue"]
+    db.execute("INSERT INTO reviews SELECT name, 'confirmed', 'test', 0 FROM alerts")
+    [again] = world.enter(60, cards={60: badge(2)})
+    world.conclude(db)
+    assert again.name in alerts(db)
 
 
 @pytest.mark.parametrize("look", [60, 61])

@@ -9,7 +9,7 @@ import pytest
 from central.aggregation.aggregator import Aggregator, is_current, rebuild
 from central.aggregation.live import LiveClassification
 from central.config.policy import Privacy
-from central.store.conclusions import OutdatedError, Snapshot
+from central.store.conclusions import OutdatedError, Snapshot, load_site_model
 from central.store.database import mark_decided
 from central.store.events import store_events
 from central.store.rebuilds import rebuild_warnings
@@ -95,6 +95,21 @@ def test_the_alerts_in_a_backlog_of_swipes_wait_for_the_rebuild_that_knows_them(
     assert alerts(db) == {}
     rebuild(db, POLICY, world.now_s)
     assert list(alerts(db)) == [behind.name]
+
+
+def test_the_new_holder_of_an_undated_reissue_is_soon_left_in_peace(db, site):
+    world, live = site
+    path = (0.5, 0.2, 0.1), (0.5, 0.8, 0.2)  # so that the stored model has a way in as well
+    for _ in range(8):
+        world.swipe(badge(2), world.now_s - 1.5)
+        world.face(60, world.now_s, path=path)
+        world.now_s += 5000
+        world.store(db)
+        live.step(world.now_s)
+        rebuild(db, POLICY, world.now_s)
+    rows = db.execute("SELECT coalesce(incident, name), asks_reissue FROM alerts ORDER BY time_s").fetchall()
+    assert (len(rows), len({incident for incident, _ in rows}), rows[0]["asks_reissue"]) == (3, 1, 1)
+    assert load_site_model(db).takeovers
 
 
 def test_a_clock_that_steps_is_followed_before_any_rebuild(db, site):
