@@ -37,7 +37,7 @@ GROUNDS: dict[Ground, str] = {
     "shared": "The card proved to be a shared one.",
     "owed-none": "This person owed no swipe: they did not come in, or were seen twice in one passage.",
     "holder-swiped": "The card's holder proved to have made the swipe.",
-    "colleague": "This person has since been recognised as the holder of an ID.",
+    "colleague": "This person has since been found to be, or most likely to be, the holder of an ID.",
     "clearer": "The passage has since become clearer.",
     "repeats": "Other passages belong to the same incident.",
 }

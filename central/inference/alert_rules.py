@@ -105,13 +105,10 @@ def _reinstatement(record: AlertRecord, proposal: ProposedAlert | None, facts: P
         return Step("reinstated", "correction") if undone else None
     if proposal and facts.corrected:
         return Step("reinstated", "correction")
-    if (
-        proposal
-        and proposal.chance >= CERTAIN
-        and not (record.reviewed or record.reinstated or facts.settled or facts.retained)
-    ):
-        return Step("reinstated", "clearer")
-    return None
+    if record.reviewed or record.reinstated or facts.settled or facts.retained:
+        return None
+    certain = proposal and proposal.chance >= CERTAIN and proposal.severity != "low"
+    return Step("reinstated", "clearer") if certain else None
 
 
 def _after_correction(
@@ -155,7 +152,8 @@ def _revision(record: AlertRecord, proposal: ProposedAlert, facts: PassageFacts)
         return Step("revised", "holder-swiped")
     if _graver(record, proposal):
         sure = proposal.kind == record.kind and proposal.chance >= min(record.chance or CLEAR, CLEAR)
-        if facts.shared or (facts.colleague and sure):
+        colleague = facts.colleague or (record.severity == "high" and proposal.stranger < LIKELY)
+        if facts.shared or (colleague and sure):
             return Step("revised", "shared" if facts.shared else "colleague")
     elif record.ground not in ("holder-swiped", "colleague", "shared") and _says_more(record, proposal):
         return Step("escalated" if _graver(proposal, record) else "revised", "clearer")
@@ -167,7 +165,8 @@ def _revision(record: AlertRecord, proposal: ProposedAlert, facts: PassageFacts)
 def _says_more(record: AlertRecord, proposal: ProposedAlert) -> bool:
     if proposal.kind != record.kind:
         return KINDS.index(proposal.kind) > KINDS.index(record.kind) and proposal.chance >= LIKELY
-    return _graver(proposal, record) and proposal.chance >= (record.chance or CLEAR) + RISE
+    is_stranger = (record.severity, proposal.severity) == ("medium", "high")
+    return is_stranger or (_graver(proposal, record) and proposal.chance >= (record.chance or CLEAR) + RISE)
 
 
 def _graver(one: AlertRecord | ProposedAlert, other: AlertRecord | ProposedAlert) -> bool:

@@ -176,7 +176,7 @@ class _Recorder:
             return proposal
         place = proposal.name, proposal.time_s, proposal.zone
         tailgate = ProposedAlert(*place, AlertKind.TAILGATE, None, proposal.track, proposal.severity, proposal.chance)
-        return tailgate._replace(incident=claim[0]) if claim[1] else None
+        return tailgate._replace(incident=claim[0], stranger=proposal.stranger) if claim[1] else None
 
     def _write(
         self, track: int, record: AlertRecord | None, proposal: ProposedAlert | None, step: Step, facts: PassageFacts
@@ -224,9 +224,13 @@ def _read_basis(db: sqlite3.Connection, now_s: float) -> Basis:
 
 
 def _read_corrected(db: sqlite3.Connection, corrections: Iterable[int]) -> _Corrected:
-    """Saying who owns a card bears on all who were at its swipe. A merge or a split bears only on the two people."""
+    """Saying who owns a card bears on that person, and on all who were at its swipe.
+
+    A merge or a split bears only on its two faces and their cards: a blend of two people can resemble a third.
+    """
     rows = db.execute(
-        f"""SELECT v.track, person, coalesce(c.badge, v.badge), iif(c.badge IS NULL, NULL, observation)
+        f"""SELECT v.track, iif(c.badge NOT NULL, person, NULL), coalesce(c.badge, v.badge),
+                iif(c.badge NOT NULL, observation, NULL)
             FROM corrections AS c JOIN track_verdicts AS v ON v.track IN (c.track, c.other_track) WHERE id {among()}""",
         (listed(corrections),),
     ).fetchall()

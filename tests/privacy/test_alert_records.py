@@ -108,6 +108,13 @@ def test_an_alert_grows_graver_only_on_clear_evidence(lobby):
     assert alerts(lobby.db) == {face.name: ("wrong-face", "card", "high")}
 
 
+def test_a_face_that_proves_to_be_a_strangers_is_graver_until_it_seems_a_colleagues(lobby):
+    face = lobby.face(0)
+    words = [{"severity": "medium"}, {}, *({"severity": "medium", "stranger": each} for each in (0.8, 0.3)), {}]
+    changes = [propose(lobby, (face, word)) for word in words]
+    assert changes[1:] == [[("escalated", "clearer")], [], [("revised", "colleague")], []]
+
+
 def test_a_colleague_who_is_recognised_later_is_not_called_a_stranger_again(lobby):
     face = lobby.face(0)
     propose(lobby, (face, {}))
