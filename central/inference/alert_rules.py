@@ -105,10 +105,15 @@ def _reinstatement(record: AlertRecord, proposal: ProposedAlert | None, facts: P
         return Step("reinstated", "correction") if undone else None
     if proposal and facts.corrected:
         return Step("reinstated", "correction")
-    if record.reviewed or record.reinstated or facts.settled or facts.retained:
+    if not proposal or record.reviewed or record.reinstated or facts.settled or facts.retained:
         return None
-    certain = proposal and proposal.chance >= CERTAIN and proposal.severity != "low"
-    return Step("reinstated", "clearer") if certain else None
+    certain = proposal.chance >= CERTAIN and proposal.severity != "low"
+    return Step("reinstated", "clearer") if certain or _is_unshared(record, facts) else None
+
+
+def _is_unshared(record: AlertRecord, facts: PassageFacts) -> bool:
+    """Whether the alert gave way because its card was taken for a shared one, which it no longer is."""
+    return record.ground == "shared" and not facts.shared
 
 
 def _after_correction(
@@ -155,6 +160,8 @@ def _revision(record: AlertRecord, proposal: ProposedAlert, facts: PassageFacts)
         colleague = facts.colleague or (record.severity == "high" and proposal.stranger < LIKELY)
         if facts.shared or (colleague and sure):
             return Step("revised", "shared" if facts.shared else "colleague")
+    elif _is_unshared(record, facts) and _graver(proposal, record):
+        return Step("escalated", "clearer")
     elif record.ground not in ("holder-swiped", "colleague", "shared") and _says_more(record, proposal):
         return Step("escalated" if _graver(proposal, record) else "revised", "clearer")
     if proposal.incident != record.incident or proposal.asks_reissue > record.asks_reissue:

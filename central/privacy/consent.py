@@ -101,6 +101,8 @@ def add_list(context: AuditContext, grants: Sequence[Grant], *, apply: bool = Tr
             outcomes |= dict.fromkeys(own, "withdrawn" if running else "declined")
             if running and apply:
                 _withdraw(context, register, holder)
+            elif apply:
+                _remember_refusals(context, own)
     return outcomes
 
 
@@ -133,7 +135,8 @@ def end_consents(db: sqlite3.Connection, register: ConsentRegister, holder: Hold
     running = [row for row in register.consents[holder] if row.end_s > time_s]
     store.put_consents(db, [row._replace(until_s=max(time_s, row.since_s)) for row in running])
     for period, held_s in _last_held(register, holder, time_s).items():
-        store.record_withdrawal(db, period, held_s)
+        store.note_refusal(db, period.badge, held_s)
+        store.unlink_faces(db, period)
     mark_removed(db)
 
 
@@ -144,6 +147,13 @@ def _withdraw(context: AuditContext, register: ConsentRegister, holder: HolderKe
         context.record("withdraw", period.badge, held_s=held_s)
         entry = ledger.WithdrawalEntry(hasher.key, hasher(period.badge), held_s)
         finish_entries(context.db, [ledger.append(context.folder, entry)])
+
+
+def _remember_refusals(context: AuditContext, grants: Sequence[Grant]) -> None:
+    """A dated no outlasts an older list's yes, even where it has no consent to end."""
+    for grant in grants:
+        if grant.since_s and not grant.agreed:
+            store.note_refusal(context.db, grant.badge, min(grant.since_s, context.now_s))
 
 
 def _last_held(register: ConsentRegister, holder: HolderKey, time_s: float) -> dict[BadgePeriod, float]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from central.roster.uploads import read_sheet
+from central.roster.uploads import Sheet, read_sheet, read_titles
 from formats.tables.cells import NOBODY, key, tidy
 from formats.tables.header import CARD_NAMES, PERSON_NAMES, Columns
 from formats.tables.table import Row
@@ -37,7 +37,7 @@ WORDS: dict[Meaning, str] = {
 }
 FILLERS = """face facial recognition biometric data processing doorsight gdpr bipa form written valid validity given
     received obtained has is of to for on at the use yesno yn time gesichtserkennung biometrie gültig erteilt am zur
-    janein de du le reconnaissance faciale s"""
+    janein de du au le reconnaissance faciale s"""
 # The words of columns that only describe the person.
 DESCRIPTIONS = """name surname forename first last given family middle full display holder cardholder employee staff
     person personnel user card badge number no nr id ref row department dept team division unit group company
@@ -90,6 +90,12 @@ def _any_of(words: str) -> str:
 _KINDS = "|".join(f"(?P<{meaning}>{_any_of(words)})" for meaning, words in WORDS.items())
 _UNDERSTOOD = re.compile(f"(?:{_KINDS}|{_any_of(FILLERS)})+")
 _DESCRIPTIVE = re.compile(f"(?:{_any_of(DESCRIPTIONS)})+")
+_FORMAT_HINT = re.compile(
+    r"\((?:column \d+|yes|no|ja|nein|oui|non|or|optional|required|if any|[dmytjnx\W01])*\)", re.IGNORECASE
+)
+_REFUSAL = re.compile(
+    rf"\b(?:{_any_of(WORDS['withdrawn'])}|opt(?:ed)?.outs?|no.consent|not.consent\w*)\b", re.IGNORECASE
+)
 _REMARKS = re.compile("(remark|note|comment|bemerkung|anmerkung|kommentar|remarque|commentaire)(s|en|e)?")
 # A remark beside a yes is passed over unless it has a date, a negation or a word about consent or leaving.
 _DOUBT = re.compile(
@@ -108,7 +114,8 @@ def read_consent_list(path: Path, timezone: ZoneInfo, ignore: Collection[str] = 
         raise InputError(f"{path}: no row has an ID. Put one ID in each row below the header.")
     if len({row.place for row in rows}) < len(rows):
         raise InputError(f"{path}: several sheets list IDs, and one may be of those who declined. Put all in one.")
-    columns = _sort_columns(path, [each for each in sheet.others if key(each) not in map(key, ignore)], rows)
+    heeded = [heading for heading in sheet.others if key(heading) not in map(key, ignore)]
+    columns = _sort_columns(path, heeded, rows)
     # Where no column answers yes or no, the day of signing is the answer.
     signatures = [] if columns["consent"] else [each for each in columns["from"] if _SIGNATURE.search(key(each))]
     for heading in signatures or columns["consent"]:
@@ -119,17 +126,30 @@ def read_consent_list(path: Path, timezone: ZoneInfo, ignore: Collection[str] = 
         for row, span in zip(rows, _read_dates(rows, columns, timezone), strict=True)
     ]
     read = sheet.read | {heading: meaning for meaning, headings in columns.items() for heading in headings}
+    _refuse_stray_refusals(path, sheet, ["id", "name", *(each for each in heeded if each not in read)], columns)
     return ConsentList(read, [each for each in sheet.others if each not in read], grants, len(sheet.rows) - len(rows))
+
+
+def _refuse_stray_refusals(path: Path, sheet: Sheet, others: Sequence[str], columns: dict[Meaning, list[str]]) -> None:
+    """A title, a section's heading or a note beside a name may say no for rows that would otherwise count as yes."""
+    texts = [(row.place, row[name]) for row in sheet.rows if not _says_no(row, columns) for name in others]
+    if not columns["consent"] and not columns["withdrawn"]:
+        texts += [(str(path), text) for text in (path.stem.replace("_", " "), *read_titles(path, sheet))]
+    for place, text in texts:
+        if found := _REFUSAL.search(text):
+            raise InputError(
+                f"{place}: {found[0]!r} is outside a column headed consent. Say yes or no in such a column."
+            )
 
 
 def _sort_columns(path: Path, headings: Sequence[str], rows: Sequence[Row]) -> dict[Meaning, list[str]]:
     columns: dict[Meaning, list[str]] = defaultdict(list)
     unread = []
     for heading in headings:
-        text = key(re.sub(r"\(.*\)", "", heading))[:100]
+        text = key(_FORMAT_HINT.sub("", heading))[:100]
         values = [value for value in {_answer(row, heading) for row in rows} if not EMPTY.fullmatch(value)]
         answers = bool(values) and all(YES.fullmatch(value) or NO.fullmatch(value) for value in values)
-        if meaning := _meaning(text, answers=answers):
+        if meaning := _meaning(text, answers=answers, numbers="".join(values).isdigit()):
             columns[meaning].append(heading)
         elif values and (not _DESCRIPTIVE.fullmatch(text) or (answers and not "".join(values).isdigit())):
             unread.append(heading)
@@ -144,16 +164,14 @@ def _is_plain_remark(heading: str, rows: Sequence[Row]) -> bool:
     return bool(_REMARKS.fullmatch(key(heading))) and not any(_DOUBT.search(row[heading]) for row in rows)
 
 
-def _meaning(text: str, *, answers: bool) -> Meaning | None:
+def _meaning(text: str, *, answers: bool, numbers: bool) -> Meaning | None:
     """A column of dates by its heading, such as Signed or Expired, may hold `answers` instead: yes and no."""
-    if text == "to":
-        return "until"
     if (match := _UNDERSTOOD.fullmatch(text)) is None:
         return None
     meaning = next((meaning for meaning in WORDS if match[meaning]), None)
-    if answers:
+    if answers and (meaning or not numbers):
         return "withdrawn" if meaning in ("withdrawn", "until") else "consent"
-    return meaning
+    return "until" if meaning != "withdrawn" and text.endswith(("to", "au", "todate")) else meaning
 
 
 def _read_dates(
@@ -178,11 +196,12 @@ def _agrees(row: Row, columns: dict[Meaning, list[str]], signatures: Sequence[st
             raise InputError(
                 f"{row.place}: `{heading}` is {row[heading]!r}. Write yes or no, and any date under `from`."
             )
-    return (
-        all(YES.fullmatch(_answer(row, heading)) for heading in columns["consent"])
-        and all(PLAIN_NO.fullmatch(_answer(row, heading)) for heading in columns["withdrawn"])
-        and all(re.search(r"[1-9]", row[heading]) for heading in signatures)
-    )
+    return not _says_no(row, columns) and all(re.search(r"[1-9]", row[heading]) for heading in signatures)
+
+
+def _says_no(row: Row, columns: dict[Meaning, list[str]]) -> bool:
+    agreed = all(YES.fullmatch(_answer(row, heading)) for heading in columns["consent"])
+    return not agreed or not all(PLAIN_NO.fullmatch(_answer(row, heading)) for heading in columns["withdrawn"])
 
 
 def _answer(row: Row, heading: str) -> str:

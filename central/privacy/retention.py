@@ -16,9 +16,9 @@ from central.store.copies import expire_copies
 from central.store.database import transaction
 from central.store.decisions import mark_expired
 from central.store.figures import keep_figures
+from formats.tables.times import DAY_S as DAY_S
 
 HOUR_S = 3_600
-DAY_S = 24 * HOUR_S
 AUDIT_DAYS = 365
 # How long the face of someone without consent is kept, so that its passage is judged first. With a pass every ten
 # minutes, it must leave room to be gone within the hour.

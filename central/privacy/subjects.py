@@ -13,6 +13,10 @@ class NotFoundError(InputError):
     """Central holds nothing by that name."""
 
 
+class ConflictError(InputError):
+    """Someone else has decided otherwise in the meantime."""
+
+
 def require_known(db: sqlite3.Connection, badge: str) -> None:
     if not is_known(db, badge):
         raise NotFoundError("Central holds nothing about that ID. Spell it as the badge log does, leading zeros too.")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -68,6 +69,12 @@ def read_sheet(path: Path, columns: Columns) -> Sheet:
         for row in read_table(path, every)
     ]
     return Sheet({headings[name]: name for name in columns.names if name in headings}, list(others.values()), rows)
+
+
+def read_titles(path: Path, sheet: Sheet) -> list[str]:
+    """The first cell of each row above the header."""
+    rows = read_table(path, Columns({"first": (1,)}, ["first"]))
+    return [row["first"] for row in takewhile(lambda row: row.place != sheet.rows[0].place, rows)][:-1]
 
 
 def check_spelling(badges: Iterable[str], known: Collection[str]) -> list[str]:

@@ -7,6 +7,7 @@ changes no passage that had been judged before, and marks those that it would ha
 import sqlite3
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,7 +47,7 @@ _FACTS_SQL = """SELECT
     LEFT JOIN signals AS s ON s.id = :entitling WHERE t.id = :track"""
 
 
-class Basis(msgspec.Struct, frozen=True):
+class RebuildInputs(msgspec.Struct, frozen=True):
     """What a rebuild had to go on."""
 
     removals: tuple[int, int]  # erasures and withdrawals, and consents that have run out
@@ -54,11 +55,11 @@ class Basis(msgspec.Struct, frozen=True):
     expiries: int
     last_track: int
     last_signal: int
-    judged: bytes = b""  # the rows of the tracks, as compressed differences
+    judged: bytes = b""  # the rows of the tracks, as differences, which are compressed in the store
 
 
 @dataclass(frozen=True)
-class _Corrected:
+class _CorrectionScope:
     """What the corrections that were made or undone since the last rebuild are about."""
 
     tracks: set[int]
@@ -86,7 +87,7 @@ def record_alerts(db: sqlite3.Connection, proposals: Proposals, now_s: float, re
         if record is None or record.revision <= revision or track in recorder.corrected.tracks:
             recorder.apply(track, record, proposed.get(track), proposals.entitlement(track))
     if rebuilt:
-        recorder.save_basis(proposals.judged)
+        recorder.save_inputs(proposals.judged)
 
 
 def _join_incidents(alerts: list[ProposedAlert], records: dict[int, AlertRecord]) -> list[ProposedAlert]:
@@ -105,13 +106,12 @@ def _join_incidents(alerts: list[ProposedAlert], records: dict[int, AlertRecord]
 class _Recorder:
     def __init__(self, db: sqlite3.Connection, now_s: float, threshold: float, *, rebuilt: bool) -> None:
         self._db, self._now_s, self._threshold, self._rebuilt = db, now_s, threshold, rebuilt
-        self._basis = basis = _read_basis(db, now_s)
-        stored = column(db, "SELECT body FROM alert_basis")
-        self._before = before = msgspec.msgpack.decode(stored[0], type=Basis) if stored else basis
-        changed = basis.corrections ^ before.corrections
-        no_new_events = basis.last_track <= before.last_track and basis.last_signal <= before.last_signal
-        only_expired = no_new_events and basis.expiries != before.expiries
-        self._disturbed = bool(changed) or basis.removals != before.removals or only_expired
+        self._inputs = inputs = _read_inputs(db, now_s)
+        self._before = before = _stored_inputs(db) or inputs
+        changed = inputs.corrections ^ before.corrections
+        no_new_events = inputs.last_track <= before.last_track and inputs.last_signal <= before.last_signal
+        only_expired = no_new_events and inputs.expiries != before.expiries
+        self._disturbed = bool(changed) or inputs.removals != before.removals or only_expired
         self.corrected = _read_corrected(db, changed if rebuilt else ())
 
     def apply(
@@ -119,7 +119,7 @@ class _Recorder:
     ) -> None:
         if proposal and proposal.signal and not (record and record.kind == proposal.kind):
             proposal = self._unless_claimed(proposal)
-        if record and track not in self.corrected.tracks and _agrees(record, proposal, entitlement):
+        if record and track not in self.corrected.tracks and _is_unchanged(record, proposal, entitlement):
             return
         if (facts := self._facts(track, record, proposal, entitlement)) is None:
             return
@@ -128,19 +128,19 @@ class _Recorder:
             step = next_step(record, proposal, entitlement, facts._replace(settled=True))
             if step is None and self._rebuilt:
                 statement = "REPLACE INTO settled_tracks (track, last_signal) VALUES (?, ?)"
-                self._db.execute(statement, (track, self._basis.last_signal))
+                self._db.execute(statement, (track, self._inputs.last_signal))
         if step:
             self._write(track, record, proposal, step, facts)
 
-    def save_basis(self, judged: Iterable[int]) -> None:
+    def save_inputs(self, judged: Iterable[int]) -> None:
         rows = np.diff(np.sort(np.fromiter(judged, "<i8")), prepend=0).astype("<i8")
-        basis = msgspec.structs.replace(self._basis, judged=zlib.compress(rows.tobytes(), 1))
-        self._db.execute("REPLACE INTO alert_basis (rowid, body) VALUES (1, ?)", (msgspec.msgpack.encode(basis),))
+        inputs = msgspec.structs.replace(self._inputs, judged=zlib.compress(rows.tobytes(), 1))
+        self._db.execute("REPLACE INTO rebuild_inputs (rowid, body) VALUES (1, ?)", (msgspec.msgpack.encode(inputs),))
 
     @cached_property
     def _judged_rows(self) -> Ints:
         """Those of the last rebuild, in order."""
-        return np.frombuffer(zlib.decompress(self._before.judged or zlib.compress(b"")), "<i8").cumsum()
+        return np.frombuffer(self._before.judged, "<i8").cumsum()
 
     def _facts(
         self, track: int, record: AlertRecord | None, proposal: ProposedAlert | None, entitlement: Entitlement | None
@@ -161,9 +161,10 @@ class _Recorder:
         if card and row["owner_s"]:
             reissued = period_at(self._db, card, row["owner_s"]) != period_at(self._db, card, row["time_s"])
         facts = {name: value for name, value in dict(row).items() if name in PassageFacts._fields}
+        facts["corrected"] = track in corrected.tracks
         facts["settled"] &= not related
         facts["judged_before"] = self._judged_rows.searchsorted(track) < self._judged_rows.searchsorted(track + 1)
-        return PassageFacts(track in corrected.tracks, related, threshold=self._threshold, reissued=reissued, **facts)
+        return PassageFacts(**facts, related=related, threshold=self._threshold, reissued=reissued)
 
     def _unless_claimed(self, proposal: ProposedAlert) -> ProposedAlert | None:
         """A swipe has one maker. A second person on it is a tailgater, and another camera's view of it is no news."""
@@ -186,7 +187,7 @@ class _Recorder:
             db.execute(
                 """INSERT INTO alerts (name, time_s, zone, kind, track, severity, raised_s, last_signal, revision)
                    VALUES (:name, :time_s, :zone, :kind, :track, :severity, :now_s, :last_signal, 0)""",
-                proposal._asdict() | {"now_s": self._now_s, "last_signal": self._basis.last_signal},
+                proposal._asdict() | {"now_s": self._now_s, "last_signal": self._inputs.last_signal},
             )
         if proposal and step.change != "withdrawn" and not (step.change == "reinstated" and facts.retained):
             statement = "UPDATE alerts SET incident = :incident, asks_reissue = :asks_reissue WHERE track = :track"
@@ -203,7 +204,7 @@ class _Recorder:
         log_change(db, name, step.change, self._now_s, step.ground)
 
 
-def _agrees(record: AlertRecord, proposal: ProposedAlert | None, entitlement: Entitlement | None) -> bool:
+def _is_unchanged(record: AlertRecord, proposal: ProposedAlert | None, entitlement: Entitlement | None) -> bool:
     """Whether there is nothing to decide, as for nearly every alert in nearly every rebuild."""
     if proposal is None:
         return record.withdrawn or entitlement is None
@@ -211,7 +212,16 @@ def _agrees(record: AlertRecord, proposal: ProposedAlert | None, entitlement: En
     return not record.withdrawn and said == (proposal.kind, proposal.severity, proposal.incident, proposal.asks_reissue)
 
 
-def _read_basis(db: sqlite3.Connection, now_s: float) -> Basis:
+def _stored_inputs(db: sqlite3.Connection) -> RebuildInputs | None:
+    """A damaged row must not fail every rebuild. The next one replaces it."""
+    for body in column(db, "SELECT body FROM rebuild_inputs"):
+        with suppress(msgspec.DecodeError, zlib.error):
+            stored = msgspec.msgpack.decode(body, type=RebuildInputs)
+            return msgspec.structs.replace(stored, judged=zlib.decompress(stored.judged))
+    return None
+
+
+def _read_inputs(db: sqlite3.Connection, now_s: float) -> RebuildInputs:
     removals, lapsed, expiries, last_track, last_signal = db.execute(
         """SELECT (SELECT value FROM counters WHERE name = 'removals'),
             (SELECT count(*) FROM consents WHERE until_s <= ?),
@@ -220,10 +230,10 @@ def _read_basis(db: sqlite3.Connection, now_s: float) -> Basis:
         (now_s,),
     ).fetchone()
     corrections = frozenset(column(db, "SELECT id FROM corrections WHERE undone_s IS NULL"))
-    return Basis((removals, lapsed), corrections, expiries, last_track, last_signal)
+    return RebuildInputs((removals, lapsed), corrections, expiries, last_track, last_signal)
 
 
-def _read_corrected(db: sqlite3.Connection, corrections: Iterable[int]) -> _Corrected:
+def _read_corrected(db: sqlite3.Connection, corrections: Iterable[int]) -> _CorrectionScope:
     """Saying who owns a card bears on that person, and on all who were at its swipe.
 
     A merge or a split bears only on its two faces and their cards: a blend of two people can resemble a third.
@@ -234,4 +244,4 @@ def _read_corrected(db: sqlite3.Connection, corrections: Iterable[int]) -> _Corr
             FROM corrections AS c JOIN track_verdicts AS v ON v.track IN (c.track, c.other_track) WHERE id {among()}""",
         (listed(corrections),),
     ).fetchall()
-    return _Corrected(*({row[place] for row in rows} - {None} for place in range(4)))
+    return _CorrectionScope(*({row[place] for row in rows} - {None} for place in range(4)))

@@ -66,13 +66,17 @@ def pin_owner(db: sqlite3.Connection, alert: str) -> None:
     db.execute(f"UPDATE alerts SET owner_track = {OWNER_SQL} WHERE name = ? AND owner_track IS NULL", (alert,))
 
 
+def hold_reason(db: sqlite3.Connection, alert: str) -> str:
+    """Empty if the alert is not on hold."""
+    return "".join(column(db, "SELECT reason FROM holds WHERE alert = ?", (alert,)))
+
+
 def put_hold(db: sqlite3.Connection, alert: str, reason: str, actor: str, now_s: float) -> None:
     """Hold the alert's whole observation and, for a wrong face, the owner's best track."""
     pin_owner(db, alert)
     row = {"alert": alert, "reason": reason, "actor": actor, "now_s": now_s}
     for statement in (
-        """INSERT INTO holds (alert, reason, made_by, made_s) VALUES (:alert, :reason, :actor, :now_s)
-           ON CONFLICT DO UPDATE SET reason = :reason""",
+        "INSERT INTO holds (alert, reason, made_by, made_s) VALUES (:alert, :reason, :actor, :now_s)",
         f"""INSERT OR IGNORE INTO held_tracks (track, alert) SELECT track, :alert FROM (
             SELECT track FROM alerts WHERE name = :alert
             UNION SELECT track FROM track_verdicts WHERE observation = {OBSERVATION_SQL}

@@ -57,17 +57,21 @@ def drop_withdrawals(db: sqlite3.Connection, badges: Iterable[str]) -> None:
     db.execute(f"DELETE FROM withdrawals WHERE badge {among()}", (listed(badges),))
 
 
-def record_withdrawal(db: sqlite3.Connection, period: BadgePeriod, time_s: float) -> None:
-    """Note when a holder withdrew, and unlink their faces from the ID without waiting for a rebuild."""
+def note_refusal(db: sqlite3.Connection, badge: str, time_s: float) -> None:
+    statement = """INSERT INTO withdrawals (badge, time_s) VALUES (?1, ?2)
+                   ON CONFLICT DO UPDATE SET time_s = max(time_s, ?2)"""
+    db.execute(statement, (badge, time_s))
+
+
+def unlink_faces(db: sqlite3.Connection, period: BadgePeriod) -> None:
+    """Unlink a holder's faces from the ID without waiting for a rebuild."""
     own = "badge = :badge AND {0} >= :since_s AND {0} < :until_s"
     own_track = own.format("(SELECT time_s FROM tracks WHERE id = track)")
     for statement in (
-        """INSERT INTO withdrawals (badge, time_s) VALUES (:badge, :time_s)
-           ON CONFLICT DO UPDATE SET time_s = max(time_s, :time_s)""",
         f"UPDATE retained_tracks SET badge = NULL WHERE {own_track}",
         f"UPDATE track_verdicts SET badge = NULL, confidence = NULL WHERE {own_track}",
         f"UPDATE alerts SET owner_track = NULL WHERE {own.format('time_s')} AND name NOT IN (SELECT alert FROM holds)",
         f"DELETE FROM candidates WHERE {own.format('since_s')}",
         f"UPDATE identities SET state = 'unlisted', person = NULL, confidence = 0 WHERE {own.format('since_s')}",
     ):
-        db.execute(statement, vars(period) | {"time_s": time_s})
+        db.execute(statement, vars(period))

@@ -16,14 +16,15 @@ OVERDUE_S = 3_600
 JUDGING_S = 6 * 3_600
 
 # A long export sends expired swipes again. They are no new sighting, or a leaver's profile would last for ever.
-NEWS_SQL = f"""NOT EXISTS (SELECT 1 FROM sightings AS s
+NEW_SIGHTING_SQL = f"""NOT EXISTS (SELECT 1 FROM sightings AS s
     WHERE s.badge = signals.badge AND s.since_s = coalesce({PERIOD_SQL}, 0) AND s.stored_s >= signals.start_s)"""
 # The IDs that were seen lately enough to keep their profile.
 ACTIVE_SQL = f"""active AS MATERIALIZED (
     SELECT badge, since_s, state FROM identities WHERE state != 'unlisted' AND (
         (badge, since_s) IN (SELECT badge, since_s FROM sightings WHERE stored_s >= :profile)
         OR EXISTS (SELECT 1 FROM signals WHERE badge = identities.badge AND start_s >= identities.since_s
-                   AND stored_s >= min(:profile, :event) AND {PERIOD_SQL} = identities.since_s AND {NEWS_SQL})))"""
+                   AND stored_s >= min(:profile, :event) AND {PERIOD_SQL} = identities.since_s
+                   AND {NEW_SIGHTING_SQL})))"""
 PROFILES_SQL = "active JOIN candidates USING (badge, since_s) WHERE state = 'linked'"
 HAS_FACE_SQL = "(tracks.model NOT NULL OR (SELECT length(thumbnail) FROM faces WHERE faces.track = tracks.id))"
 FOLLOWED_PEOPLE_SQL = f"SELECT person FROM track_verdicts WHERE person NOT NULL AND track IN ({FOLLOWED_SQL})"
@@ -206,7 +207,7 @@ def remove_events(db: sqlite3.Connection, tracks: Iterable[int], signals: Iterab
 def drop_signals(db: sqlite3.Connection, signals: Sequence[int]) -> None:
     db.execute(
         f"""INSERT INTO sightings (badge, since_s, stored_s) SELECT badge, coalesce({PERIOD_SQL}, 0), stored_s
-            FROM signals WHERE id {among()} AND badge != '' AND {LEARNABLE_SQL} AND {NEWS_SQL}
+            FROM signals WHERE id {among()} AND badge != '' AND {LEARNABLE_SQL} AND {NEW_SIGHTING_SQL}
             ON CONFLICT DO UPDATE SET stored_s = max(stored_s, excluded.stored_s)""",
         (listed(signals),),
     )

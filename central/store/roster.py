@@ -132,7 +132,7 @@ def linked_periods(db: sqlite3.Connection, periods: Iterable[BadgePeriod]) -> se
 
 
 def is_known(db: sqlite3.Connection, badge: str) -> bool:
-    tables = ("identities", "signals", "roster", "roster_edits", "consents", "retained_tracks")
+    tables = ("identities", "signals", "roster", "roster_edits", "consents", "withdrawals", "retained_tracks")
     queries = (f"SELECT 1 FROM {table} WHERE badge = ?" for table in tables)
     return any(db.execute(query, (checked_id(badge),)).fetchone() for query in queries)
 

@@ -21,6 +21,8 @@ SURE = 0.9
 
 DOOR_DELAY_SQL = "coalesce((SELECT delay_s FROM doors WHERE doors.zone = signals.zone), 0)"
 DELAY_SQL = f"coalesce((SELECT delay_s FROM swipe_verdicts WHERE signal = signals.id), {DOOR_DELAY_SQL})"
+SWIPERS_SQL = f"""SELECT track FROM {during("signals", "start_s")} JOIN swipe_verdicts ON signal = id
+    WHERE track NOT NULL"""
 
 
 class NearbyTrack(NamedTuple):
@@ -81,8 +83,7 @@ def shortlisted_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -
 
 def swipers(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> set[int]:
     """Whoever most likely made each swipe."""
-    query = f"SELECT track FROM {during('signals', 'start_s')} JOIN swipe_verdicts ON signal = id WHERE track NOT NULL"
-    return set(column(db, query, packed(periods)))
+    return set(column(db, SWIPERS_SQL, packed(periods)))
 
 
 def tracks_near_swipes(db: sqlite3.Connection, periods: Sequence[BadgePeriod]) -> list[NearbyTrack]:
@@ -129,14 +130,12 @@ def alerted_tracks(db: sqlite3.Connection, tracks: Iterable[int]) -> set[int]:
 
 
 def others_tracks(db: sqlite3.Connection, periods: Sequence[BadgePeriod], tracks: Iterable[int]) -> set[int]:
-    """Those that another ID owns, or that surely made another ID's swipe."""
-    query = f"""SELECT * FROM (
-            SELECT track FROM track_verdicts WHERE badge NOT NULL AND track {among(":tracks")}
-            UNION SELECT track FROM swipe_verdicts JOIN signals ON id = signal
-            WHERE badge != '' AND confidence >= {SURE} AND track {among(":tracks")})
-        EXCEPT {_marked("track_verdicts")}
-        EXCEPT SELECT track FROM {during("signals", "start_s")} JOIN swipe_verdicts ON signal = id
-        WHERE (SELECT v.badge FROM track_verdicts AS v WHERE v.track = swipe_verdicts.track) IS NULL"""
+    """Those whose face is linked to another ID, or that surely made another ID's swipe and none of these IDs'."""
+    query = f"""SELECT track FROM track_verdicts WHERE track {among(":tracks")}
+            AND track NOT IN ({_marked("track_verdicts")})
+            AND (badge NOT NULL OR person IN (SELECT person FROM identities WHERE state = 'linked'))
+        UNION SELECT track FROM swipe_verdicts JOIN signals ON id = signal
+        WHERE badge != '' AND confidence >= {SURE} AND track {among(":tracks")} AND track NOT IN ({SWIPERS_SQL})"""
     return set(column(db, query, packed(periods) | {"tracks": listed(tracks)}))
 
 

@@ -130,6 +130,18 @@ def test_a_wrong_face_is_cleared_by_recognition_and_not_by_a_forgotten_holder(lo
     assert propose(lobby, (thief, Entitlement(1, swipe))) == [("withdrawn", "holder")]
 
 
+@pytest.mark.parametrize("withdrawn", [False, True])
+def test_an_alert_comes_back_when_its_card_is_not_shared_after_all(lobby, withdrawn):
+    thief, swipe = theft(lobby)
+    wrong = {"kind": AlertKind.WRONG_FACE, "badge": "card", "signal": swipe}
+    lobby.db.execute("UPDATE identities SET state = 'shared'")
+    changes = propose(lobby, (thief, Entitlement(1, swipe) if withdrawn else wrong | {"severity": "medium"}))
+    assert changes == [("withdrawn" if withdrawn else "revised", "shared")]
+    lobby.db.execute("UPDATE identities SET state = 'linked'")
+    propose(lobby, (thief, wrong))
+    assert alerts(lobby.db) == {thief.name: ("wrong-face", "card", "high")}
+
+
 def test_a_dated_reissue_clears_the_new_holder(lobby):
     thief, swipe = theft(lobby)
     roster.put_row(lobby.context(), RosterRow("card", START_S + DAY_S, None, "Holder B", ""))

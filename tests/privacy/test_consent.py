@@ -87,6 +87,10 @@ def test_an_old_list_undoes_neither_a_withdrawal_nor_an_erasure(lobby, end, sinc
         ("Opted out", "", "x"),
         ("Consent,Consent withdrawn on", "yes,-", "yes,20/01/2026"),
         ("Signed", "yes", "no"),
+        ("Effective from,Effective to", "2024-01-01,", "2024-01-01,2024-12-31"),
+        ("Date (signed),Date (expires)", "2024-01-01,", "2024-01-01,2024-12-31"),
+        ("Face recognition (opt out)", "no", "yes"),
+        ("Consent (yes/no),Date (withdrawn)", "yes,", "yes,2025-03-01"),
         ("Agreed,Remarks", "yes,Night shift", "no,"),
         ("Date signed,Date of birth", "15/01/2026,14/02/1980", ",15/03/1981"),
         ("Status,Consent", "Active,Opted in", "Active,Not given"),
@@ -103,7 +107,14 @@ def test_a_no_or_an_end_is_read_under_any_ordinary_heading(lobby, headings, yes,
 
 @pytest.mark.parametrize(
     ("heading", "value"),
-    [("Souhlas", "Ne"), ("Notes", "withdrew by phone"), ("Date left", "2026-01-20"), ("Staff", "No"), ("", "no")],
+    [
+        ("Souhlas", "Ne"),
+        ("Notes", "withdrew by phone"),
+        ("Date left", "2026-01-20"),
+        ("Staff", "No"),
+        ("Valid for", "1"),
+        ("", "no"),
+    ],
 )
 def test_a_column_that_is_not_understood_stops_the_list_until_it_is_named(lobby, heading, value):
     text = f"id,consent,{heading}\n1,yes,{value}\n"
@@ -112,6 +123,28 @@ def test_a_column_that_is_not_understood_stops_the_list_until_it_is_named(lobby,
     assert (refusal.value.headings, in_force(lobby.context())) == ([heading or "column 3"], [])
     assert import_text(lobby, text, ignore=refusal.value.headings).ignored == refusal.value.headings
     assert in_force(lobby.context()) == ["1"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Staff who declined face recognition\nid,name\n1,A\n",
+        "id,name\n1,A\nDeclined:,\n2,B\n",
+        "id,name\n1,A\n,Opted out\n2,B\n",
+        "id,name,consent\n1,A (withdrew),yes\n",
+        "id,Group\n1,Sales\n2,Declined\n",
+    ],
+)
+def test_a_refusal_outside_the_columns_stops_the_list(lobby, text):
+    with pytest.raises(InputError, match="outside a column headed consent"):
+        import_text(lobby, text)
+    assert import_text(lobby, "Staff who agreed\nid,name\n1,A\n").count("added") == 1
+
+
+def test_an_older_list_does_not_undo_a_dated_no(lobby):
+    import_text(lobby, "id,consent,from\n1,no,2026-01-20\n")
+    assert import_text(lobby, "id,consent,from\n1,yes,2025-01-15\n").count("left out") == 1
+    assert import_text(lobby, "id,consent,from\n1,yes,2026-01-25\n").count("added") == 1
 
 
 def test_ids_that_lost_their_zeros_are_named_and_nothing_is_recorded(lobby):

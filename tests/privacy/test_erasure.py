@@ -10,7 +10,7 @@ from central.operations import roster
 from central.privacy import consent, erasure, holds
 from central.privacy.audit import read_audit
 from central.privacy.disclosure import disclose
-from central.privacy.subjects import NotFoundError
+from central.privacy.subjects import ConflictError, NotFoundError
 from central.privacy.tombstones import was_erased
 from central.roster.periods import RosterRow
 from central.store.database import FILE_NAME, open_store
@@ -153,7 +153,11 @@ def test_a_hold_forbids_erasure_until_it_is_released(lobby):
     thief = lobby.face(600, "thief")
     lobby.swipe(600, CARD, thief)
     alert = lobby.alert(thief, "wrong-face", CARD)
-    holds.hold(lobby.context(), alert, "Case 12")
+    for _ in range(2):
+        holds.hold(lobby.context(), alert, "Case 12")
+    with pytest.raises(ConflictError):
+        holds.hold(lobby.context(), alert, "Case 13")
+    assert lobby.column("SELECT reason FROM holds UNION ALL SELECT action FROM audit") == ["Case 12", "hold"]
     with pytest.raises(InputError, match=alert):
         erasure.erase(lobby.context(), CARD)
     assert erasure.reapply(lobby.db, lobby.folder) == 0
@@ -184,6 +188,15 @@ def test_erasing_the_lender_leaves_the_borrowers_own_passages(lobby):
     own, _ = borrowing(lobby)
     assert erasure.erase(lobby.context(), "colleague").signals == 6
     assert all(lobby.kept(*own))
+
+
+def test_erasing_the_lender_leaves_a_borrower_whom_only_the_face_gives_away(lobby):
+    lobby.owner("borrower", [0], person="p")
+    lobby.owner(CARD, [600])
+    borrowing = lobby.face(1200, "p")
+    lobby.swipe(1200, CARD, borrowing)
+    erasure.erase(lobby.context(), CARD)
+    assert lobby.kept(borrowing) == [True]
 
 
 def test_a_wrong_merge_does_not_erase_two_people(lobby):

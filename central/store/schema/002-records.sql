@@ -43,7 +43,7 @@ INSERT OR IGNORE INTO alert_changes (revision, alert, time_s, change, kind, seve
     FROM alerts;
 
 -- One row: what the last rebuild had to go on, so that the next can tell new evidence from a side effect.
-CREATE TABLE alert_basis (body BLOB NOT NULL) STRICT;
+CREATE TABLE rebuild_inputs (body BLOB NOT NULL) STRICT;
 
 -- Passages whose alert, or lack of one, would have changed as a side effect of a decision about someone else.
 CREATE TABLE settled_tracks (
