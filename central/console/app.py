@@ -17,8 +17,7 @@ from central.console import api, api_records, feed, forms, pages, report, upload
 from central.console.guard import HEALTH_PATH, Guard
 from central.console.rendering import problem
 from central.monitoring.health import SiteHealth
-from central.operations.review import ConflictError
-from central.privacy.subjects import NotFoundError
+from central.privacy.subjects import ConflictError, NotFoundError
 from central.store.database import explain
 from protocol.errors import InputError
 

@@ -7,6 +7,7 @@ from central.operations.concluding import conclude
 from central.operations.people import audit_holder
 from central.privacy.audit import AuditContext
 from central.privacy.holds import record_incident
+from central.privacy.subjects import ConflictError
 from central.roster.periods import BadgePeriod
 from central.store.alerts import log_change
 from central.store.database import mark_decided, transaction
@@ -16,10 +17,6 @@ from protocol.errors import InputError
 
 LONGEST_NOTE = 1_000
 ACTIONS = {"open": "reopen", "confirmed": "confirm", "dismissed": "dismiss"}
-
-
-class ConflictError(InputError):
-    """Someone else has decided since this caller looked."""
 
 
 def review(context: AuditContext, names: Sequence[str], status: Review, seen: Status | None, note: str = "") -> None:
