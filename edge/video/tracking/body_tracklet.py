@@ -42,7 +42,7 @@ MIN_DETECTIONS = 4
 # A body's best score must reach this. Raising it drops moving clutter, and people who are never seen well.
 CERTAIN_SCORE = 0.6
 # Movement, in head sides, that tells a body from a coat on a hook. Raising it drops people who are seen only briefly.
-MIN_TRAVEL_SIDES = 1.0
+MIN_TRAVEL_SIDES = 0.6
 SHOT_INTERVAL_S = 1.0
 
 

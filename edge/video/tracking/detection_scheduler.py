@@ -17,6 +17,7 @@ class DetectionScheduler:
     def __init__(
         self, picture: Picture, adapter: DetectorAdapter, body_detector: BodyDetector | None, mask: Sequence[Polygon]
     ) -> None:
+        self._sure_score = adapter.sure_score
         self._gate = MotionGate(picture, mask)
         cells = self._gate.cells(picture)
         self._faces = FaceScheduler(adapter, self._gate, cells)
@@ -34,7 +35,8 @@ class DetectionScheduler:
     def detect(self, picture: Picture, expected: Sequence[Face]) -> tuple[list[Face], list[BodyDetection]]:
         cells = self._gate.cells(picture)
         faces = self._faces.faces(picture, cells, expected)
-        bodies = self._bodies.bodies(picture, cells, faces) if self._bodies else []
+        sure = [face for face in faces if face.score >= self._sure_score]
+        bodies = self._bodies.bodies(picture, cells, sure) if self._bodies else []
         occupied = [face.box for face in faces] + [body.box for body in bodies if not body.weak]
         self._gate.learn(cells, occupied, picture.time_s - self._looked_s)
         self._looked_s = picture.time_s
