@@ -91,8 +91,8 @@ def _may_raise(proposal: ProposedAlert, facts: PassageFacts) -> bool:
         return True
     if facts.retained:
         return facts.corrected and proposal.kind == AlertKind.WRONG_FACE
-    odds = LATE_ODDS * facts.threshold / (1 - facts.threshold)
-    clear = proposal.chance >= min(odds / (1 + odds), CLEAR)
+    late = LATE_ODDS * facts.threshold / (LATE_ODDS * facts.threshold + 1 - facts.threshold)
+    clear = proposal.chance >= min(late, CLEAR)
     return not facts.settled and (clear or facts.related or not facts.judged_before)
 
 

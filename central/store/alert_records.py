@@ -107,7 +107,7 @@ class _Recorder:
     def __init__(self, db: sqlite3.Connection, now_s: float, threshold: float, *, rebuilt: bool) -> None:
         self._db, self._now_s, self._threshold, self._rebuilt = db, now_s, threshold, rebuilt
         self._inputs = inputs = _read_inputs(db, now_s)
-        self._before = before = _stored_inputs(db) or inputs
+        self._before = before = _stored_inputs(db)
         changed = inputs.corrections ^ before.corrections
         no_new_events = inputs.last_track <= before.last_track and inputs.last_signal <= before.last_signal
         only_expired = no_new_events and inputs.expiries != before.expiries
@@ -212,13 +212,13 @@ def _is_unchanged(record: AlertRecord, proposal: ProposedAlert | None, entitleme
     return not record.withdrawn and said == (proposal.kind, proposal.severity, proposal.incident, proposal.asks_reissue)
 
 
-def _stored_inputs(db: sqlite3.Connection) -> RebuildInputs | None:
-    """A damaged row must not fail every rebuild. The next one replaces it."""
+def _stored_inputs(db: sqlite3.Connection) -> RebuildInputs:
+    """Before the first rebuild, or if the row is damaged, every decision and every passage counts as new."""
     for body in column(db, "SELECT body FROM rebuild_inputs"):
         with suppress(msgspec.DecodeError, zlib.error):
             stored = msgspec.msgpack.decode(body, type=RebuildInputs)
             return msgspec.structs.replace(stored, judged=zlib.decompress(stored.judged))
-    return None
+    return RebuildInputs(removals=(0, 0), corrections=frozenset(), expiries=0, last_track=0, last_signal=0)
 
 
 def _read_inputs(db: sqlite3.Connection, now_s: float) -> RebuildInputs:

@@ -178,6 +178,16 @@ def test_an_erasure_moves_no_old_passage_but_hides_no_new_one(lobby):
     assert set(alerts(lobby.db)) == {accused.name, unjudged.name}
 
 
+def test_a_decision_counts_even_before_an_upgraded_stores_first_rebuild(lobby):
+    owner, other = lobby.face(0), lobby.face(600)
+    lobby.alert(owner, "wrong-face", "card")
+    lobby.alert(other)
+    statement = "INSERT INTO corrections (kind, track, badge, made_by, made_s) VALUES ('is', ?, 'card', 'officer', 0)"
+    lobby.db.execute(statement, (lobby.row(owner),))
+    assert propose(lobby, (other, Entitlement(1, None))) == [("withdrawn", "correction")]
+    assert list(alerts(lobby.db)) == [other.name]
+
+
 def busy_site(folder, seed):
     """Poor descriptors and many offences in company, so that plenty of passages are close to the threshold."""
     world = World(seed, noise=1.7).routine(STAFF, rounds=8)
