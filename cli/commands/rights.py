@@ -66,5 +66,5 @@ def disclose(
     from formats.atomic import replacing_bytes
 
     with open_audited(config) as context, replacing_bytes(out) as stream:
-        stream.write(person_archive(context, badge, context.noon_s(held_on)))
+        stream.write(person_archive(context, badge, context.noon_s(held_on), also or ()))
     note(f"Wrote {out}. It holds their face: check the pictures, then give it to them alone.")

@@ -1,4 +1,6 @@
+import json
 import os
+import zipfile
 
 import pytest
 from typer.testing import CliRunner
@@ -42,3 +44,12 @@ def test_erasing_names_the_person_and_can_be_repeated(lobby, config):
     lobby.roster("00763", "Holder A", since_s=START_S)
     assert "Erased 00763 (Holder A)" in run(rights.app, config, "erase", "00763")
     assert "erased already" in run(rights.app, config, "erase", "00763")
+
+
+def test_an_export_covers_a_learned_second_id_only_when_it_is_named(lobby, config, tmp_path):
+    lobby.owner("card", [0, 600], person="p")
+    lobby.owner("fob", [1200], person="p")
+    for also, ids in (([], ["card"]), (["--also", "fob"], ["card", "fob"])):
+        run(rights.app, config, "disclose", "card", "--out", tmp_path / "person.zip", *also)
+        record = json.loads(zipfile.ZipFile(tmp_path / "person.zip").read("person.json"))
+        assert [each["id"] for each in record["ids"]] == ids
