@@ -83,7 +83,7 @@ def _addresses(db: sqlite3.Connection, day: date) -> dict[str, list[str]]:
         "/alert?alert=": "SELECT name FROM alerts ORDER BY name",
     }
     window = f"door=door-01&day={day}&from_time=08:00&to_time=08:10"
-    entries = (window, "page=100", "from_time=03:00&to_time=03:10", "kind=covered", "kind=swipe&state=refused")
+    entries = [window, "page=100", "from_time=03:00&to_time=03:10", "kind=covered", "kind=swipe&state=refused"]
     entries += ("door=door-01&kind=swipe", *(f"door=door-01&state={state}" for state in get_args(EntryState)))
     lists = (
         *("/", "/doors", "/entries", *(f"/entries?{query}" for query in entries)),
