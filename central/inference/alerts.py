@@ -53,7 +53,11 @@ class AlertBuilder:
         likely = np.where(self.scene.by_face(suspicion.wrong) > 0.01, threshold, max(threshold, 0.5))
         by_count = suspicion.counted >= Threshold.sure
         # Where the log has no seconds, many faces compete for each swipe, and only little doubt may be left.
-        by_face = np.where(timed[tracks.camera], (alone >= likely) | by_count, alone >= max(threshold, Threshold.high))
+        by_face = np.where(
+            timed[tracks.camera],
+            (alone >= likely) | by_count,
+            (alone >= max(threshold, Threshold.high)) & ~suspicion.unlinked,
+        )
         chance = np.where(faceless, suspicion.counted, suspicion.blame)
         suspects = np.where(faceless, chance >= max(threshold, 0.5), by_face)
         # Tracks that are not closed yet compete for a swipe too, so that it is not given to two in turn.

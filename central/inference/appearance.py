@@ -34,6 +34,7 @@ class Gallery:
 
     @staticmethod
     def of(views: Views, grouping: Grouping) -> "Gallery":
+        grouping = replace(grouping, weight=grouping.weight * views.part)
         sums = weighted_sums(views, grouping)
         length = np.sqrt(np.maximum(np.einsum("ij,ij->i", sums, sums), 1e-18))
         sums /= length[:, None]
@@ -149,13 +150,17 @@ def score(views: Views, face: Ints, person: Ints, gallery: Gallery, grouping: Gr
     product = np.empty(len(face), np.float32)
     for rows in batches(np.arange(len(face)), Limit.rows_at_once // 4):
         product[rows] = np.vecdot(views[face[rows]], gallery.directions[person[rows]])
-    own, length = (grouping.weight[face] * (grouping.person[face] == person)).astype(np.float32), gallery.length[person]
-    rest = np.sqrt(np.maximum(length**2 - 2 * own * length * product + own**2, 1e-6))
-    reliability = views.reliability[face]
-    of_rest = _reliability(
-        gallery.signal[person] - own * reliability, gallery.noise[person] - own * (1 - reliability**2)
+    own = (grouping.weight[face] * (grouping.person[face] == person)).astype(np.float32)
+    part, length, reliability = (
+        own * views.part[face].astype(np.float32),
+        gallery.length[person],
+        views.reliability[face],
     )
-    return Scores(face, person, ((length * product - own) / rest).clip(-1, 1), reliability * of_rest, own)
+    rest = np.sqrt(np.maximum(length**2 - 2 * part * length * product + part**2, 1e-6))
+    of_rest = _reliability(
+        gallery.signal[person] - part * reliability, gallery.noise[person] - part * (1 - reliability**2)
+    )
+    return Scores(face, person, ((length * product - part) / rest).clip(-1, 1), reliability * of_rest, own)
 
 
 def _reliability(signal: Floats, noise: Floats) -> Floats:

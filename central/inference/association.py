@@ -1,6 +1,6 @@
 """The E-step: who each face is and which read it made, given its looks, the cards' users and the other faces there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from central.inference.matching import edge_chances
 from central.inference.parameters import Prior, Threshold
 from central.inference.scene import CardUsers, Scene
 
+STRANGER_RATIO = 20.0  # the most that such a likeness counts. Raising it accuses a holder in a mask sooner.
 CERTAIN = 1e20  # the likelihood ratio of an operator's word
 
 
@@ -53,18 +54,23 @@ class Posterior:
     stranger: Floats  # (faces,) the chance that it has no ID, if it made no swipe of its own
 
 
-def associate(scene: Scene, looks: Likeness, users: CardUsers, rates: Rates, staff: Bools | None = None) -> Posterior:
+def associate(
+    scene: Scene, looks: Likeness, users: CardUsers, rates: Rates, staff: Bools | None = None, *, judging: bool = False
+) -> Posterior:
     """Sum over all matchings. A face takes at most one read of each kind, and a read one face on each camera.
 
     A pair's weight is its timing odds, times the face's density as the read's maker over its density as a stray.
     `staff` (people,) marks those who have an ID, where `users` does not list them all.
+    In `judging`, likeness to someone with no ID counts little against a face: masked faces all resemble each other.
     """
     pairs, scores, holder = scene.pairs, looks.scores, scene.pair_holder
     looks = _without_rejected(scene, looks, users)
     if staff is None:
         staff = users.staff(len(looks.shares))
     as_staff, as_others = looks.density(staff), looks.density(~staff) + 1 - looks.shares.sum()
-    staff_share = looks.shares[staff].sum()
+    staff_share, weighed = looks.shares[staff].sum(), as_others
+    if judging:
+        weighed = replace(looks, ratio=np.minimum(looks.ratio, STRANGER_RATIO)).density(~staff) + 1 - looks.shares.sum()
 
     stranger_odds, thief_odds = (
         max(each / (1 - each) * staff_share / (1 - staff_share), 1) for each in (rates.strangers, Prior.stolen)
@@ -74,7 +80,7 @@ def associate(scene: Scene, looks: Likeness, users: CardUsers, rates: Rates, sta
         """If people with no ID count `odds` times over: each face's density, and each score's chance."""
         total = as_staff + odds * as_others
         chance = np.where(staff[scores.person], 1, odds) * looks.share * looks.ratio / total[scores.face]
-        return total / (staff_share + odds * (1 - staff_share)), chance
+        return (as_staff + odds * weighed) / (staff_share + odds * (1 - staff_share)), chance
 
     # Whoever makes a read of an ID with no known user seldom has another ID.
     (as_stray, stray_chance), (as_new, new_chance) = passer(stranger_odds), passer(stranger_odds / Prior.second_id)
@@ -125,4 +131,4 @@ def _without_rejected(scene: Scene, looks: Likeness, users: CardUsers) -> Likene
     row, user = join(holder, users.holder)
     edge, ratio = looks.scores.find(face[row], users.person[user]), looks.ratio.copy()
     ratio[edge[edge != NOBODY]] = 0
-    return Likeness(looks.scores, ratio, looks.share, looks.unscored, looks.shares)
+    return replace(looks, ratio=ratio)

@@ -34,6 +34,7 @@ class Claims:
     hits: Floats  # reads that this person attended
     uses: Floats  # reads that this person made
     faces: csr_array  # (claims, faces × kinds) the chance that the face was this person at one of those reads
+    by_card: Bools  # the holder has swipes, and not only Wi-Fi sessions
     late: Bools  # whether the person first came after another was established as the holder
 
     def find(self, holder: Ints, person: Ints) -> Ints:
@@ -100,7 +101,7 @@ def weigh_claims(scene: Scene, looks: Likeness, grouping: Grouping, habits: Habi
         (chance[likely].astype(np.float32), (claim[likely], (face * 2 + scene.pair_kind[pair])[likely])),
         (count, 2 * len(scene.faces)),
     )
-    return Claims(holder, person, log_odds, hits, uses, faces, late)
+    return Claims(holder, person, log_odds, hits, uses, faces, kind == SWIPE, late)
 
 
 def _prior(scene: Scene, passages: Floats, holder: Ints, hits: Floats, linkable: float) -> Floats:

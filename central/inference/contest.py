@@ -13,7 +13,7 @@ from central.inference.parameters import Prior
 RIVAL_OVERLAP = 0.5
 # What the evidence against swapping two companions' IDs is worth. It is mostly their order at the reader, which
 # may be a habit. Raising it links companions sooner, and crosswise too.
-SWAP_WORTH = 0.7
+SWAP_WORTH = 0.6
 
 
 class Contest:
@@ -21,7 +21,7 @@ class Contest:
 
     def __init__(self, claims: Claims, log_odds: Floats, options: list[list[int]]) -> None:
         listed = np.array([claim for each in options for claim in each], int)
-        self._options = options
+        self._options, self._by_card = options, claims.by_card
         self._holder: list[int] = claims.holder.tolist()
         self._person: list[int] = claims.person.tolist()
         self._odds: list[float] = log_odds.tolist()
@@ -41,7 +41,7 @@ class Contest:
         chosen = self.chosen.get(holder)
         freed = NOBODY if chosen is None else self._person[chosen]
         worth = [self._odds[claim] - self._displacement(claim, freed) for claim in self._options[holder]]
-        if chosen is not None:
+        if chosen is not None and self._by_card[chosen]:
             own = worth[self._options[holder].index(chosen)]
             swaps = [bool(self._held(self._rivals[claim])) for claim in self._options[holder]]
             worth = [own + (each - own) * (SWAP_WORTH if swap else 1) for each, swap in zip(worth, swaps, strict=True)]

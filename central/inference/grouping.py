@@ -24,7 +24,7 @@ from central.inference.metric import Views
 from central.inference.parameters import Gap, Limit, Prior, Threshold
 from central.inference.scene import Faces, Grouping
 
-OTHER_LOOK = 0.2  # the odds that two sets of one person's faces with no card in common are two looks
+OTHER_LOOK = 0.2  # the odds that two sets of one person's faces are two looks, where at most one has a card
 DOUBLE_TRACK = 0.001  # the odds that two tracks in one frame are one person's
 
 
@@ -56,15 +56,17 @@ class Regrouper:
             replace(self.calibration, shares=each).log_ratio(cosine, expected)
             for each in (self.calibration.shares, LOOK_SHARES)
         )
-        by_looks = np.where(same, changed, np.logaddexp(usual, changed + np.log(OTHER_LOOK)))
+        by_looks = np.where(
+            same, changed, np.logaddexp(usual, changed + np.where(one_card & other_card, -np.inf, np.log(OTHER_LOOK)))
+        )
         met = grouping.person[self.together[(grouping.weight[self.together] > Threshold.sure).all(axis=1)]]
         doubled = np.isin(couple(one, other), [couple(*met.T), couple(*met.T[::-1])])
         log_odds: Floats = by_looks + np.log(prior * np.where(doubled, DOUBLE_TRACK, 1))
         return log_odds
 
     def pair_lone_faces(self, grouping: Grouping, usable: Bools) -> Grouping:
-        """Try each two ungrouped faces that are each other's nearest."""
-        lone = np.flatnonzero(usable & (grouping.person == NOBODY))
+        """Try each two ungrouped, uncovered faces that are each other's nearest."""
+        lone = np.flatnonzero(usable & (self.views.part == 1) & (grouping.person == NOBODY))
         index, nearest, reach = np.arange(len(lone)), np.zeros(len(lone), int), Limit.strangers_in_reach
         for rows in batches(index, reach):
             first = max(rows[0] - reach, 0)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from scipy.sparse import csr_array
 
-from central.inference.arrays import NOBODY, Floats, Ints, batches, members, spread_out, take, unit
+from central.inference.arrays import NOBODY, Bools, Floats, Ints, batches, members, spread_out, take, unit
 from central.inference.parameters import Limit
 from central.inference.scene import Faces, Grouping
 
@@ -16,6 +16,7 @@ FOLDS = 8
 # Raising them keeps the descriptor's own metric for longer; lowering them fits noise.
 RIDGE, RIDGE_FOR_FEW = 0.3, 0.5
 VIEW_RIDGE = 4.0  # likewise, for what a view is worth
+COVERED_PART = 0.15  # raising it lets everyone in a cap resemble the holder who usually wears one
 COVERED_LOSS = 0.35  # the share of its reliability that a covered face loses, until the site has seen some
 COHORT = 128  # templates that stand for faces at large
 RELIABILITY_RANGE = (0.1, 0.97)
@@ -35,13 +36,15 @@ class Metric:
 class Views:
     """Each face's unit vector under the metric, as a byte a value: a large site's would not fit in memory otherwise."""
 
-    def __init__(self, faces: int, dimensions: int) -> None:
+    def __init__(self, covered: Bools, dimensions: int) -> None:
+        faces = len(covered)
+        self.part: Floats = np.where(covered, COVERED_PART, 1)  # what each counts for in a template
         self._codes, self._step = np.zeros((faces, dimensions), np.int8), np.zeros((faces, 1), np.float32)
         self.reliability: Floats = np.zeros(faces)  # the cosine to expect with a perfect template of the same person
 
     @staticmethod
-    def of(vectors: Floats, reliability: Floats) -> "Views":
-        views = Views(*vectors.shape)
+    def of(vectors: Floats, reliability: Floats, covered: Bools | None = None) -> "Views":
+        views = Views(np.zeros(len(vectors), bool) if covered is None else covered, vectors.shape[1])
         views.put(np.arange(len(vectors)), vectors, reliability)
         return views
 

@@ -31,7 +31,7 @@ def fit(scene: Scene, retime: Retime | None = None) -> FitResult:
     rounds = Rounds(scene, retime)
     result = _obey_corrections(rounds, _group_by_looks(rounds, _try_proposals(rounds)))
     users, _ = result.ownership.settled(scene.reads.consented)
-    return replace(result, posterior=associate(rounds.scene, result.looks, users, result.model.rates))
+    return replace(result, posterior=associate(rounds.scene, result.looks, users, result.model.rates, judging=True))
 
 
 def predict(
@@ -41,7 +41,9 @@ def predict(
     pair, user = join(scene.pair_holder, users.holder)
     wanted = scene.pairs.face[pair], users.person[user]
     scores, last = score_faces(scene, views, model.gallery, grouping, wanted, scene.faces.usable)
-    return associate(scene, likeness(model, scores, last, np.ones(len(scene.faces))), users, model.rates, staff)
+    return associate(
+        scene, likeness(model, scores, last, np.ones(len(scene.faces))), users, model.rates, staff, judging=True
+    )
 
 
 def count_only(scene: Scene) -> Posterior:

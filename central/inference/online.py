@@ -82,7 +82,7 @@ class _LiveGallery:
         names = list(map(timeline.evidence.tracks.name_of, range(len(faces))))
         *figures, passages = self._figures[:, :count]
         model = replace(self._model, gallery=Gallery(self._directions[:count], *figures), passages=passages)
-        views = Views.of(*model.view_model.view(faces.vectors, faces.hints(np.arange(len(faces)))))
+        views = Views.of(*model.view_model.view(faces.vectors, faces.hints(np.arange(len(faces)))), faces.covered)
         swiped = [
             replace(link, credential=credential)
             for credential in timeline.credentials.issues
@@ -93,7 +93,7 @@ class _LiveGallery:
         posterior = predict(model, scene, views, card_users(swiped), staff, founded)
         others = [self._links[each] for each in np.flatnonzero(np.isin(self._link_person, posterior.person)).tolist()]
         unswiped = [replace(link, credential=replace(link.credential, holder=scene.holders)) for link in others]
-        for face in np.flatnonzero(faces.usable & (posterior.confidence < 0.5)).tolist():
+        for face in np.flatnonzero(faces.usable & ~faces.covered & (posterior.confidence < 0.5)).tolist():
             if founded.person[face] == NOBODY:
                 self._remember(names[face], views, face)
             posterior.person[face], posterior.confidence[face] = self._founders.get(names[face], NOBODY), 1

@@ -64,7 +64,7 @@ class Rounds:
     def __init__(self, scene: Scene, retime: Retime | None = None) -> None:
         self.scene, self._retime = scene, retime
         self._plain = self._metric = plain_metric(scene.faces)
-        self.views = Views(*scene.faces.vectors.shape)
+        self.views = Views(scene.faces.covered, scene.faces.vectors.shape[1])
         self._view_model: ViewModel | None = None
         self._rates = Rates(scene.borrowed)
         self.repeated = np.bincount(scene.reads.holder, minlength=scene.holders) > 2

@@ -37,6 +37,7 @@ class Suspicion:
     likeliest: Bools  # (tracks,) of those in its company who could be the one to blame
     counted: Floats  # (tracks,) the chance for the likeliest, that one of them came with no swipe
     visit: Ints  # (tracks,) shared by the pieces of one person's visit to a door, and by two cameras' views of it
+    unlinked: Bools  # it has no linked ID, and could be the holder of an unlinked one that was swiped near it
     entered: Bools
     repeated: Bools  # a stranger who stays in view, and has been reported
 
@@ -66,8 +67,13 @@ def suspect(timeline: Timeline, timing: Timing, scene: Scene, posterior: Posteri
     unswiped = (1 - swiped - turned_away) * entering * scene.faces.owes
     blame = np.minimum(scene.by_face(wrong) + unswiped, np.minimum(owing, 1 - rightful))
     unswiped = np.minimum(unswiped, blame)
+    owners = card_users(people.links, owners_only=True)
+    near_unlinked = scene.by_face((pairs.odds > 1) & (kind == SWIPE) & ~np.isin(scene.pair_holder, owners.holder)) > 0
+    unlinked = near_unlinked & ~np.isin(person, owners.person)
     entered = tracks.entering & (np.maximum(entering, swiped) - turned_away > 0.5)
-    return Suspicion(wrong, blame, unswiped, *_counted(timeline, blame, unswiped), visit, entered, in_view & ~staff)
+    return Suspicion(
+        wrong, blame, unswiped, *_counted(timeline, blame, unswiped), visit, unlinked, entered, in_view & ~staff
+    )
 
 
 def _in_view(scene: Scene, posterior: Posterior, people: People, staff: Bools, unswiped: Bools) -> Bools:

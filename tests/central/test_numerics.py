@@ -97,7 +97,7 @@ def faces_of(vectors, covered=None):
 
 
 def fitted_views(faces, grouping):
-    views = Views(*faces.vectors.shape)
+    views = Views(faces.covered, faces.vectors.shape[1])
     fit_views(faces, grouping, plain_metric(faces).mean, views)
     return views
 
