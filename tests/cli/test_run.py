@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pytest
 
+from models.catalog import FACES_ONLY
 from tests.scenes import START, small_site
 from tests.services.processes import doorsight
 
@@ -29,7 +30,8 @@ def staged(tmp_path_factory):
 def results(staged, tmp_path_factory):
     out = tmp_path_factory.mktemp("results") / "out"
     finished = doorsight("run", staged, "--out", out)
-    assert (finished.returncode, finished.stderr) == (0, "")
+    assert finished.returncode == 0
+    assert finished.stderr == f"doorsight: front: {FACES_ONLY}, since these models have no body detector.\n"
     return out
 
 
