@@ -61,7 +61,11 @@ def test_sources_that_cannot_be_opened_do_not_stop_the_box(tmp_path, caplog):
         privacy.learn = "everyone"
         mqtt.url = "mqtt://127.0.0.1:{free_port()}"
         camera = [{{ name = "north", zone = "north", source = "absent", capture = "always" }}]
-        signals = [{{ source = "sql://", name = "panel", url_file = "absent", query = "SELECT n WHERE n > :after" }}]
+        [[signals]]
+        source = "sql://"
+        name = "panel"
+        url_file = "absent"
+        query = "SELECT id, time, card FROM events WHERE id > :after ORDER BY id"
     """)
     opened, healthy, stop = open_box(load_site(tmp_path), tmp_path, follow=True), MuteCamera(), threading.Event()
 
