@@ -11,12 +11,25 @@ from central.store.events import store_events
 from protocol.messages import Coverage
 from tests.services.processes import BoxService, CentralService, conclusions
 
+SURE = 0.99
+
 
 class Month(NamedTuple):
     events: list
     names: list
     links: dict  # what an undisturbed central concludes
-    alerts: set
+    alerts: dict
+
+    def check_conclusions(self, central):
+        """An alert is a record, so a borderline one depends on how much had arrived when it was judged."""
+        links, alerts = central.conclusions()
+        assert (central.names(), links) == (self.names, self.links)
+        assert {track for track, chance in self.alerts.items() if chance >= SURE} <= alerts.keys()
+        self.check_few_others(alerts)
+
+    def check_few_others(self, alerts):
+        """Losing a thirtieth of the swipes would add more than this."""
+        assert len(alerts.keys() - self.alerts.keys()) <= 8
 
     def parts(self, count):
         size = -(-len(self.events) // count)
@@ -29,7 +42,7 @@ def month(tmp_path_factory):
     with closing(open_store(state)) as db:
         store_events(db, "lobby", events, time.time())
     links, alerts = conclusions(state, POLICY)
-    assert len(links) > 400 and alerts
+    assert len(links) > 400 and sum(chance >= SURE for chance in alerts.values()) >= 5
     return Month(events, sorted(event.name for event in events if not isinstance(event, Coverage)), links, alerts)
 
 

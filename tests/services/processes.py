@@ -145,9 +145,9 @@ class BoxService(Service):
 
 
 def conclusions(state, policy):
-    """The ID of each linked track, and the standing alerts, from all that a store holds."""
+    """The ID of each linked track, and the chance of each alerted one, from all that a store holds."""
     with closing(open_store(state)) as db:
         rebuild(db, policy, time.time())
         links = db.execute("SELECT name, badge FROM tracks JOIN track_verdicts ON track = id WHERE badge NOT NULL")
-        query = "SELECT kind, tracks.name FROM alerts JOIN tracks ON track = id WHERE withdrawn_s IS NULL"
-        return dict(links.fetchall()), {tuple(row) for row in db.execute(query)}
+        query = "SELECT tracks.name, chance FROM alerts JOIN tracks ON track = id WHERE withdrawn_s IS NULL"
+        return dict(links.fetchall()), dict(db.execute(query).fetchall())

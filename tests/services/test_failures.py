@@ -35,8 +35,7 @@ def test_thirty_kills_lose_and_repeat_nothing(mosquitto, central, start_box, mon
         victim.kill()
         victim.start()
     wait_until(box.drained)
-    assert central.names() == month.names
-    assert central.conclusions() == (month.links, month.alerts)
+    month.check_conclusions(central)
 
 
 def test_a_days_backlog_drains_behind_live_events_and_ahead_of_its_coverage(tmp_path, mosquitto, launch, start_box):
@@ -101,7 +100,9 @@ def test_swipes_dropped_at_the_cap_are_counted_and_accuse_nobody(tmp_path, mosqu
     dropped = wait_until(lambda: retained_status(mosquitto.settings, "readers")["outbox"]["dropped"])
     assert 50 < dropped == len(month.names) - len(central.names()) < 550
     _, alerts = central.conclusions()
-    assert alerts and alerts <= month.alerts
+    assert alerts.keys() & month.alerts.keys()
+    assert central.rows("SELECT name FROM alerts JOIN doubts ON time_s BETWEEN since_s AND until_s") == []
+    month.check_few_others(alerts)
     wait_until(lambda: f"dropped {dropped} events" in central.warnings())
 
 

@@ -69,7 +69,7 @@ def test_a_recording_gives_the_same_result_at_any_speed(tmp_path, central, launc
         scratch = launch(CentralService(tmp_path / f"scratch-{speed}", central.broker))
         assert doorsight("replay", file, "--config", scratch.config, "--speed", speed).returncode == 0
         assert scratch.stop() == 0
-        assert (scratch.names(), scratch.conclusions()) == (month.names, (month.links, month.alerts))
+        month.check_conclusions(scratch)
 
 
 def test_replay_plays_doubts_and_all_of_a_cut_recording(tmp_path, central):
