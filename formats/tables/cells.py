@@ -4,7 +4,8 @@ import re
 import unicodedata
 
 MAX_NAME_CHARACTERS = 256
-NOBODY = re.compile(r"[0\W]*|n/a|none|null|unknown", re.IGNORECASE)  # placeholders for an ID
+# Placeholders for an ID, and a spreadsheet's errors such as #N/A and #REF!.
+NOBODY = re.compile(r"[0\W]*|#?n/a|#[a-z]+(/0)?[!?]|(?-i:NaN|nan)|none|null|unknown", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
 _RUINED = re.compile(r"\d+(?:[.,]\d+E\+?|E\+)\d+", re.IGNORECASE)
 _SCIENTIFIC = re.compile(r"(\d)[.,](\d+)E\+(\d\d)", re.IGNORECASE)

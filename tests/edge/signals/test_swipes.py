@@ -53,6 +53,11 @@ def test_a_uid_without_its_leading_zeros_never_gives_another_cards_number(size):
     assert told > 1300
 
 
+@pytest.mark.parametrize("text", ["#N/A", "#DIV/0!", "#NAME?", "NaN"])
+def test_a_spreadsheets_error_is_no_id(text):
+    assert (read_card(text, "text"), read_card("#17", "text")) == ("", "#17")
+
+
 def test_a_hex_id_is_not_taken_for_a_rounded_number():
     assert read_card("12E11", "text") == "12E11"
 
