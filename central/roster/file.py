@@ -15,22 +15,21 @@ from protocol.errors import InputError
 COLUMNS = Columns(
     {
         "id": (*CARD_NAMES, "id", *PERSON_NAMES),
-        "name": ("name", "full name", "display name", "cardholder", "cardholder name", "employee name", "nom"),
+        "name": (
+            *("name", "full name", "display name", "cardholder", "cardholder name", "employee name", "holder name"),
+            *("person name", "user name", "nom"),
+        ),
         "first name": ("first name", "given name", "forename", "vorname", "prénom"),
         "last name": ("last name", "family name", "surname", "nachname"),
         "person": ("person", "holder", *PERSON_NAMES),
         "from": (
-            "from",
-            "since",
-            "valid from",
-            "issued",
-            "issue date",
-            "issued on",
-            "start",
-            "start date",
-            "gültig ab",
+            *("from", "since", "valid from", "valid since", "issued", "issue date", "issued on", "date issued"),
+            *("start", "start date", "activation date", "gültig ab", "gültig von"),
         ),
-        "until": ("until", "to", "valid until", "valid to", "returned", "expires", "expiry", "end", "end date"),
+        "until": (
+            *("until", "to", "valid until", "valid to", "returned", "date returned", "expires", "expiry"),
+            *("expiry date", "expiration", "expiration date", "deactivation date", "end", "end date", "gültig bis"),
+        ),
     },
     required=["id"],
     advice="Head the columns id, name, person, from and until",

@@ -63,6 +63,12 @@ def test_a_doubtful_roster_is_refused(site, rows, message):
         read_roster(site.roster, UTC)
 
 
+@pytest.mark.parametrize("headings", ["Holder name,Activation date,Expiry date", "Name,Gültig von,Gültig bis"])
+def test_a_cards_dates_are_read_under_ordinary_headings(site, headings):
+    site.roster.write_text(f"Card No,{headings}\n1,Holder A,2026-06-30,2026-06-30\n", encoding="utf-8")
+    assert read_roster(site.roster, UTC) == [("1", JULY_S - DAY_S, JULY_S, "Holder A", "")]
+
+
 def test_loading_again_changes_nothing_and_restores_nobody_erased(site, tmp_path):
     with closing(open_store(tmp_path / "state")) as db:
         load_roster(db, site.roster, site.timezone)
