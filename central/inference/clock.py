@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from central.inference.arrays import NOBODY, Bools, Floats, Ints, ranges, totals
 from central.inference.parameters import Limit, Prior
@@ -48,7 +48,11 @@ class Stream:
         weight = self.entering[face] / self.crowding[face] * np.where((owner == NOBODY) | (person == NOBODY), 1, fits)
         column = np.minimum((self.face_s[face] - first_s[row]) // STEP_S, width - 1).astype(int)
         table = totals(row * width + column, weight, len(rows) * width).reshape(-1, width)
-        ratio = UNMET + (1 - UNMET) / STEP_S * gaussian_filter1d(table, spread, mode="constant")[:, margin:-margin]
+        kernel = np.exp(-0.5 * (np.arange(-margin, margin + 1) / spread) ** 2)
+        density = np.einsum(
+            "ijk,k->ij", sliding_window_view(table, len(kernel), axis=1), kernel / kernel.sum() / STEP_S
+        )
+        ratio = UNMET + (1 - UNMET) * density
         counted = np.repeat(self.due[rows, None], len(delays_s), axis=1)
         unsure = self.watched[rows] & ~self.due[rows]
         due_s = (swipe_s[unsure, None] + delays_s).ravel()

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from central.inference.arrays import Floats, batches, spread_out
 from central.inference.parameters import Limit
@@ -44,7 +43,8 @@ class WayIn:
         return chance
 
     def _alike(self, shapes: Floats) -> Floats:
-        alike: Floats = np.exp(-0.5 * cdist(shapes, self.shapes, "sqeuclidean"))
+        halves = [np.vecdot(each, each) / 2 for each in (shapes, self.shapes)]
+        alike: Floats = np.exp(shapes @ self.shapes.T - halves[0][:, None] - halves[1])  # a Gaussian kernel
         return alike
 
 
