@@ -65,7 +65,8 @@ def test_bad_clips_are_named_and_the_rest_give_the_same_tables_as_before(site, r
         (site / "front" / f"2026-04-0{day + 1}_08-00-00.mp4").write_bytes(content)
     finished = doorsight("run", site, "--out", site / "out")
     assert finished.returncode == 2
-    assert [cause in line for cause, line in zip(bad, finished.stderr.splitlines(), strict=True)] == [True] * 3
+    _, *faults = finished.stderr.splitlines()  # the first says that only faces are counted
+    assert [cause in line for cause, line in zip(bad, faults, strict=True)] == [True] * 3
     assert "2026-04-02_08-00-00.mp4" in (site / "out" / "report.html").read_text()
     for name in ("tracks.csv", "identities.csv", "alerts.csv"):
         assert (site / "out" / name).read_bytes() == (results / name).read_bytes()
