@@ -11,7 +11,7 @@ from central.inference.matching import edge_chances
 from central.inference.parameters import Prior, Threshold
 from central.inference.scene import CardUsers, Scene
 
-STRANGER_RATIO = 20.0  # the most that such a likeness counts. Raising it accuses a holder in a mask sooner.
+DOUBTFUL_RATIO = 20.0  # the most that a doubtful likeness counts. Raising it accuses a holder in a mask sooner.
 CERTAIN = 1e20  # the likelihood ratio of an operator's word
 
 
@@ -61,16 +61,19 @@ def associate(
 
     A pair's weight is its timing odds, times the face's density as the read's maker over its density as a stray.
     `staff` (people,) marks those who have an ID, where `users` does not list them all.
-    In `judging`, likeness to someone with no ID counts little against a face: masked faces all resemble each other.
+    In `judging`, a face's likeness to someone with no ID, or a covered face's to anyone, counts little against its
+    being the holder: caps and masks resemble each other.
     """
     pairs, scores, holder = scene.pairs, looks.scores, scene.pair_holder
     looks = _without_rejected(scene, looks, users)
     if staff is None:
         staff = users.staff(len(looks.shares))
     as_staff, as_others = looks.density(staff), looks.density(~staff) + 1 - looks.shares.sum()
-    staff_share, weighed = looks.shares[staff].sum(), as_others
+    staff_share, weighed = looks.shares[staff].sum(), looks
     if judging:
-        weighed = replace(looks, ratio=np.minimum(looks.ratio, STRANGER_RATIO)).density(~staff) + 1 - looks.shares.sum()
+        doubtful = ~staff[scores.person] | scene.faces.covered[scores.face]
+        weighed = replace(looks, ratio=np.where(doubtful, np.minimum(looks.ratio, DOUBTFUL_RATIO), looks.ratio))
+    of_staff, of_others = weighed.density(staff), weighed.density(~staff) + 1 - looks.shares.sum()
 
     stranger_odds, thief_odds = (
         max(each / (1 - each) * staff_share / (1 - staff_share), 1) for each in (rates.strangers, Prior.stolen)
@@ -80,7 +83,7 @@ def associate(
         """If people with no ID count `odds` times over: each face's density, and each score's chance."""
         total = as_staff + odds * as_others
         chance = np.where(staff[scores.person], 1, odds) * looks.share * looks.ratio / total[scores.face]
-        return (as_staff + odds * weighed) / (staff_share + odds * (1 - staff_share)), chance
+        return (of_staff + odds * of_others) / (staff_share + odds * (1 - staff_share)), chance
 
     # Whoever makes a read of an ID with no known user seldom has another ID.
     (as_stray, stray_chance), (as_new, new_chance) = passer(stranger_odds), passer(stranger_odds / Prior.second_id)

@@ -163,7 +163,7 @@ class Rounds:
         scene, main = self.scene, self._main_users(grouping)[self.scene.pair_holder]
         doubted = DOUBTED * min(grouping.count / COHORT, 1)  # among few people, one thief would teach too much
         chance = np.maximum(self._owned, self._made * np.maximum(scene.faces.covered, doubted)[scene.pairs.face])
-        loose = ~np.isin(grouping.person, main[main != NOBODY])[scene.pairs.face]
+        loose = (scene.faces.covered | ~np.isin(grouping.person, main[main != NOBODY]))[scene.pairs.face]
         pair = np.flatnonzero(
             loose & scene.teaches & (self._made > 0.5) & (main != NOBODY) & self._personal[scene.pair_holder]
         )
