@@ -16,7 +16,7 @@ LIKELY = 0.5
 # With no new swipe and no correction, the model has only changed its mind. Rebuilds are many, and sooner or later one
 # passes a low bar by chance. So a passage that had no alert needs this many times the threshold's odds to get one,
 LATE_ODDS = 3
-# and an alert needs this chance to be withdrawn or reinstated.
+# and an alert needs this chance to be reinstated, or to be withdrawn unless its face is now linked to the card.
 CERTAIN = 0.99
 # How far an alert's chance must have risen before it is made graver. Lowering it lets noise send an alert again.
 RISE = 0.25
@@ -80,7 +80,8 @@ def next_step(
     if entitlement and entitlement.chance >= CLEAR and (ground := _clearing(record, entitlement, facts)):
         if facts.related:
             return Step("withdrawn", "correction")
-        if ground in ("late-swipe", "reissue", "shared") or (entitlement.chance >= CERTAIN and not record.reinstated):
+        convinced = ground == "holder" or entitlement.chance >= CERTAIN
+        if ground in ("late-swipe", "reissue", "shared") or (convinced and not record.reinstated):
             return Step("withdrawn", ground)
     return None
 

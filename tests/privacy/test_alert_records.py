@@ -127,7 +127,7 @@ def test_a_wrong_face_is_cleared_by_recognition_and_not_by_a_forgotten_holder(lo
     thief, swipe = theft(lobby)
     assert propose(lobby, (thief, Entitlement(1, swipe))) == []
     lobby.db.execute("UPDATE swipe_verdicts SET verified = 1")
-    assert propose(lobby, (thief, Entitlement(1, swipe))) == [("withdrawn", "holder")]
+    assert propose(lobby, (thief, Entitlement(0.93, swipe))) == [("withdrawn", "holder")]
 
 
 @pytest.mark.parametrize("withdrawn", [False, True])
