@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from central.store.database import open_store
-from central.store.summaries import track_count
+from central.store.totals import count_tracks_since
 from demo.live import live_equipment
 from demo.script import DOORS
 from demo.site import SIGNALS, camera_table, preamble
@@ -60,7 +60,7 @@ class Installation:
         ):
             stored, stored_at_s = 0, time.monotonic()
             while not _all_ended(agents, central):
-                if (count := track_count(db)) > stored:
+                if (count := count_tracks_since(db, 0)) > stored:
                     stored, stored_at_s = count, time.monotonic()
                     progress(min(1, stored / passages))
                 elif time.monotonic() - stored_at_s > PATIENCE_S:

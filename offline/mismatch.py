@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from central.inference.parameters import Limit
-from central.store.summaries import ZonedSpan
+from central.store.events import ZonedSpan
 from protocol.errors import InputError
 
 Spans = NDArray[np.float64]  # (n, 2): starts and ends, in order of start

@@ -3,6 +3,7 @@
 import sqlite3
 import struct
 from collections.abc import Iterable
+from typing import Literal
 
 from central.store.database import mark_changed, transaction
 from central.store.videos import store_video
@@ -11,6 +12,7 @@ from protocol.messages import Coverage, Event, Signal, Track
 # No track waits longer than this for its observation to close.
 REACH_S = 1000
 PATH = struct.Struct("<6e")
+ZonedSpan = tuple[str, float, float]  # zone, start and end
 
 
 def store_events(db: sqlite3.Connection, box: str, events: Iterable[Event], now_s: float) -> int:
@@ -36,6 +38,10 @@ def stored_vector_bytes(db: sqlite3.Connection, model: str) -> int | None:
     query = "SELECT length(vector) FROM tracks JOIN vectors ON track = id WHERE model = ? ORDER BY id DESC LIMIT 1"
     row = db.execute(query, (model,)).fetchone()
     return int(row[0]) if row else None
+
+
+def event_spans(db: sqlite3.Connection, table: Literal["tracks", "signals"]) -> list[ZonedSpan]:
+    return [tuple(row) for row in db.execute(f"SELECT zone, start_s, end_s FROM {table}")]
 
 
 def _store_track(db: sqlite3.Connection, box: str, track: Track, now_s: float) -> bool:

@@ -1,4 +1,4 @@
-"""Counts over the whole site, for the overview and the metrics."""
+"""Counts over the whole site."""
 
 import sqlite3
 from collections import Counter

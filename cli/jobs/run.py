@@ -9,9 +9,10 @@ from central.aggregation.aggregator import rebuild
 from central.export.results import write_results
 from central.operations.roster import load_roster
 from central.privacy.consent import load_for_footage
-from central.store.boxes import add_doubt
+from central.store.boxes import add_doubt, camera_zones
+from central.store.events import event_spans
 from central.store.rebuilds import read_doors, rebuild_warnings
-from central.store.summaries import event_spans, has_footage, identity_states
+from central.store.totals import count_ids_by_state
 from cli.jobs.preparation import choose_models
 from cli.site import Site
 from cli.terminal import note, progress
@@ -49,7 +50,7 @@ class Run:
             rebuild(self.db, self.site.policy, time.time(), whole=True)
         self._tell(rebuild_warnings(self.db))
         self._tell_of_doors()
-        if identity_states(self.db) == {"unlisted"}:
+        if set(count_ids_by_state(self.db)) == {"unlisted"}:
             self._tell([NO_CONSENTS])
         if as_published:
             from papers.site import conclude_as_published
@@ -83,7 +84,7 @@ class Run:
         private_folder(out)
         with progress("Watching the footage") as report:
             faults = watch_clips(self.db, clips, choice, self.site.privacy.thumbnails, report)
-        if faults and not has_footage(self.db):
+        if faults and not camera_zones(self.db):
             raise InputError(faults[0])
         self._tell(faults, faults=True)
 
